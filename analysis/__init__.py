@@ -1,0 +1,1 @@
+"""Trial files in; statistics, tables, figures and reports out."""

@@ -1,0 +1,1 @@
+"""Theories of face perception, as simulations and as models of the data."""

@@ -1,0 +1,1 @@
+"""Speed and long-running accuracy checks. `python -m benchmarks` runs them all."""

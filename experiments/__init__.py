@@ -1,0 +1,1 @@
+"""Study configs, schedules, trial logs, and the PsychoPy tasks that use them."""

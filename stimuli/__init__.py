@@ -1,0 +1,1 @@
+"""Face-space geometry, face models, the renderer and the stimulus cache."""
