@@ -1,0 +1,32 @@
+"""Pair-arrangement studies to test with, as the reader would return them."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrangement.observers import judge
+from stimuli.geometry import pair_geometries
+
+
+def design(participants=8, sets="AAB", geometries=None):
+    """Trial rows without responses. `geometries` is one array, or one for each set by name."""
+    geometries = pair_geometries(40) if geometries is None else geometries
+    sessions = []
+    for session, name in enumerate(sets, 1):
+        own = geometries[name] if isinstance(geometries, dict) else geometries
+        rows = pd.DataFrame(own, columns=["r1", "r2", "theta_deg"])
+        pairs = [f"{name}{number + 1:03}" for number in rows.index]
+        sessions.append(
+            rows.assign(session=session, trial=rows.index // 8 + 1, stimulus_set=name, pair=pairs)
+        )
+    names = pd.DataFrame({"participant": [f"{n + 1:02}" for n in range(participants)]})
+    return names.merge(pd.concat(sessions), how="cross").assign(task="pairs")
+
+
+def answered(rows, seed=0, **observer):
+    """The rows with a simulated observer's responses."""
+    dissimilarity, line = np.transpose(judge(rows, seed, **observer))
+    return rows.assign(dissimilarity=dissimilarity, identity_line=line)
+
+
+def study(participants=8, sets="AAB", geometries=None, seed=0, **observer):
+    return answered(design(participants, sets, geometries), seed, **observer)
