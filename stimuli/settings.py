@@ -5,6 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+MAX_SIDE_PX = 4096  # of one face image
+
 
 class Settings(BaseModel):
     """A frozen group of settings that refuses unknown keys and non-finite numbers."""

@@ -1,0 +1,157 @@
+"""A lossless store of rendered faces, so that a session never draws a mesh.
+
+An entry is one file: a Zstandard stream of each image's difference from the one before, then a
+CRC-32 of the key and the stream. Neighbours on a grid differ little, so this packs well.
+"""
+
+import hashlib
+import json
+import shutil
+import zlib
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import zstandard
+from filelock import FileLock
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from stimuli.errors import UserError
+from stimuli.folders import cache_folder as folder
+from stimuli.models import load_model
+from stimuli.render import Renderer, check_size, renderer_digest
+from stimuli.settings import Faces
+
+__all__ = ["Entry", "build", "folder", "load", "missing"]
+
+FORMAT = 1
+CHECKSUM_BYTES = 4
+COMPRESSED_SHARE = 0.3  # of the raw pixels; grids take less than unrelated faces
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """The images of these faces (n, dimensions) at (width, height), built and loaded together."""
+
+    faces: Faces
+    size_px: tuple[int, int]
+    coefficients: np.ndarray
+
+    def __post_init__(self) -> None:
+        check_size(self.size_px)
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of everything that decides the pixels."""
+        look = self.faces.model_dump(exclude={"model", "path"})
+        look = {name: value + 0.0 for name, value in look.items()}  # 0, 0.0 and −0.0 are alike
+        model = load_model(self.faces).digest
+        recipe = [FORMAT, renderer_digest(), model, look, *map(int, self.size_px)]
+        digest = hashlib.sha256(json.dumps(recipe).encode())
+        # Rounding hides the last bits, in which linear algebra libraries differ.
+        digest.update(np.round(self.coefficients.astype(float) * 2**16).astype("<i8").tobytes())
+        return digest.hexdigest()[:32]
+
+    @property
+    def disk_bytes(self) -> int:
+        """A generous estimate of the file's size."""
+        width, height = self.size_px
+        return round(COMPRESSED_SHARE * len(self.coefficients) * width * height * 3)
+
+    @property
+    def path(self) -> Path:
+        return folder() / "faces" / f"{self.key}.faces"
+
+
+def missing(entries: Iterable[Entry]) -> list[Entry]:
+    """The entries that are absent or damaged, each once. Checks every byte of the others."""
+    distinct = list({entry.key: entry for entry in entries}.values())
+    with ThreadPoolExecutor(4) as pool:
+        whole = pool.map(lambda entry: _read(entry) is not None, distinct)
+        return [entry for entry, is_whole in zip(distinct, whole, strict=True) if not is_whole]
+
+
+def build(entries: Iterable[Entry]) -> None:
+    """Render the missing entries. An interrupted build keeps those that it finished."""
+    wanted = missing(entries)
+    if not wanted:
+        return
+    _check_disk(wanted)
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    with Progress(*columns, console=Console(stderr=True)) as progress:
+        task = progress.add_task("Drawing faces", total=sum(len(e.coefficients) for e in wanted))
+        for (faces, size_px), alike in groupby(wanted, lambda entry: (entry.faces, entry.size_px)):
+            with closing(Renderer(load_model(faces), faces, size_px)) as renderer:
+                for entry in alike:
+                    for count in _write(entry, renderer):
+                        progress.advance(task, count)
+
+
+def load(entry: Entry) -> Iterator[np.ndarray]:
+    """The entry's images (height, width, 3) in order, read-only. The file is checked first."""
+    compressed = _read(entry)
+    if compressed is None:
+        raise UserError(
+            f"The face cache file {entry.path} is absent or damaged. "
+            "Run the same command again, which rebuilds it."
+        )
+    width, height = entry.size_px
+    previous = np.zeros((height, width, 3), np.uint8)
+    with zstandard.ZstdDecompressor().stream_reader(compressed) as stream:
+        for _ in entry.coefficients:
+            image = np.empty_like(previous)
+            stream.readinto(image)
+            image += previous
+            image.flags.writeable = False  # the next image is made from it
+            yield image
+            previous = image
+
+
+def _read(entry: Entry) -> memoryview | None:
+    """The entry's compressed stream, or None unless it is whole."""
+    try:
+        content = np.fromfile(entry.path, np.uint8).data
+    except FileNotFoundError:
+        return None
+    stream, checksum = content[:-CHECKSUM_BYTES], content[-CHECKSUM_BYTES:]
+    expected = zlib.crc32(stream, zlib.crc32(entry.key.encode()))
+    return stream if checksum == expected.to_bytes(CHECKSUM_BYTES) else None
+
+
+def _write(entry: Entry, renderer: Renderer) -> Iterator[int]:
+    """Write one entry, yielding counts of finished faces. The file appears whole or not at all."""
+    with FileLock(entry.path.with_suffix(".lock")):
+        if _read(entry) is not None:  # another process has just built it
+            yield len(entry.coefficients)
+            return
+        # With a thread of its own, compression runs while the next face is drawn.
+        compressor = zstandard.ZstdCompressor(level=1, threads=1).compressobj()
+        checksum = zlib.crc32(entry.key.encode())
+        previous = np.zeros(1, np.uint8)
+        part = entry.path.with_suffix(".part")
+        with part.open("wb") as file:
+            for image in renderer.draw(entry.coefficients):
+                chunk = compressor.compress((image - previous).data)
+                file.write(chunk)
+                checksum, previous = zlib.crc32(chunk, checksum), image
+                yield 1
+            chunk = compressor.flush()
+            file.write(chunk + zlib.crc32(chunk, checksum).to_bytes(CHECKSUM_BYTES))
+        part.replace(entry.path)
+
+
+def _check_disk(entries: list[Entry]) -> None:
+    place = entries[0].path.parent
+    place.mkdir(parents=True, exist_ok=True)
+    needed, free = sum(entry.disk_bytes for entry in entries), shutil.disk_usage(place).free
+    if needed > free:
+        raise UserError(
+            f"The faces need about {needed / 1e6:,.0f} MB in {place}, which has {free / 1e6:,.0f} "
+            "MB free. Free some space, or set FACESPACE_CACHE to a folder on another disk."
+        )

@@ -1,0 +1,84 @@
+"""What every face model is to the rest of the code: a mesh, and linear maps to shape and colour."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from stimuli.errors import UserError
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """A value at every vertex: `mean` (channels, N) plus `modes` (count, channels, N) per SD."""
+
+    mean: np.ndarray
+    modes: np.ndarray
+
+    def __post_init__(self) -> None:
+        for name in ("mean", "modes"):
+            object.__setattr__(self, name, np.ascontiguousarray(getattr(self, name), np.float32))
+
+    def at(self, coefficients: np.ndarray) -> np.ndarray:
+        """The values (faces, channels, N) for these coefficients (faces, count)."""
+        values = np.tensordot(coefficients.astype(np.float32), self.modes, axes=1)
+        values += self.mean
+        return values
+
+    def sd(self) -> np.ndarray:
+        """The standard deviation (channels, N) over random faces."""
+        return np.sqrt(np.einsum("mcn,mcn->cn", self.modes, self.modes))
+
+
+@dataclass(frozen=True, eq=False)
+class Finish:
+    """What a painted model has in common between its faces, at a finer scale than its mesh."""
+
+    texture: np.ndarray  # uint8 (rows, columns, 4): how much lines, hair, wrinkles and spots darken
+    uv: np.ndarray  # (2, N) texture coordinates, 0 to 1
+    wetness: np.ndarray  # (N,) 0 for dry skin, 1 for the eyes
+
+
+@dataclass(frozen=True, eq=False)
+class FaceModel:
+    """A morphable model. Millimetres; +x is the viewer's right, +y is up and +z is forward.
+
+    Shape takes the first coefficients and colour the last. Where the two ranges overlap, one
+    coefficient moves both. A scanned model's colour is sRGB from 0 to 1. A painted model has a
+    `finish`, and its colour channels are those of `stimuli.paint`.
+    """
+
+    triangles: np.ndarray  # (T, 3), counter-clockwise seen from outside
+    shape: Linear
+    colour: Linear
+    dimensions: int
+    finish: Finish | None = None
+
+    def check(self, coefficients: np.ndarray) -> None:
+        """Refuse anything but finite coefficients (faces, dimensions)."""
+        if coefficients.shape[1:] != (self.dimensions,) or not np.isfinite(coefficients).all():
+            raise UserError(
+                f"This face model needs rows of {self.dimensions} finite coefficients, "
+                f"and was given an array of shape {coefficients.shape}."
+            )
+
+    def shapes(self, coefficients: np.ndarray) -> np.ndarray:
+        """Vertex positions (faces, 3, N) for coefficients (faces, dimensions)."""
+        return self.shape.at(coefficients[:, : len(self.shape.modes)])
+
+    def colours(self, coefficients: np.ndarray) -> np.ndarray:
+        """Vertex colours (faces, channels, N) for coefficients (faces, dimensions)."""
+        return self.colour.at(coefficients[:, self.dimensions - len(self.colour.modes) :])
+
+    @cached_property
+    def digest(self) -> str:
+        """The SHA-256 of all the model's numbers."""
+        arrays = [self.triangles, self.shape.mean, self.shape.modes]
+        arrays += [self.colour.mean, self.colour.modes]
+        if self.finish:
+            arrays += [self.finish.texture, self.finish.uv, self.finish.wetness]
+        digest = hashlib.sha256()
+        for array in arrays:
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
