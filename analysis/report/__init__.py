@@ -1,0 +1,18 @@
+"""Reports: findings first, then tables and figures, as files and as one self-contained page.
+
+    report = Report("Dynamic experiment", command="de", trials=trials)
+    report.findings.append("Matches bowed towards the norm (...).")
+    section = report.section("Bowing", "A paragraph on the method.")
+    section.table("bowing", result.bowing, "What the columns mean.")
+    section.figure("bowing", partial(plot_bowing, result), "What to see.")
+    publish(report, out, figures=not no_figures)
+
+All text is plain text, and is escaped where it is written. Figures are drawn only when published,
+so a module of plot functions should import matplotlib inside them or under TYPE_CHECKING: then
+`--no-figures` never loads it. Colours are in `analysis.report.style`.
+"""
+
+from analysis.report.content import Figure, Report, Section, Table
+from analysis.report.output import publish
+
+__all__ = ["Figure", "Report", "Section", "Table", "publish"]

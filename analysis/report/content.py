@@ -1,0 +1,99 @@
+"""What a report says, apart from how it is written out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from analysis.trials import Trials
+
+_BANNERS = {
+    "pilot": "Pilot data: the display's timing was not enforced, and no trial is excluded for it.",
+    "simulated": "Simulated data: no person gave these responses.",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    """Written unrounded as `<name>.csv`, without its index, and shown rounded in the page."""
+
+    name: str
+    rows: pd.DataFrame
+    caption: str
+    collapsed: bool = False  # in the page, closed until clicked
+    terminal: tuple[str, ...] = ()  # the columns to print in the terminal, if any
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Written as `figures/<name>.png` and `.pdf`, and embedded in the page.
+
+    `draw` gets one Axes, or an array of them as `subplots(*panels, **subplots)` returns it. With
+    `panels=None` it gets the empty matplotlib Figure. It must be picklable, such as a `partial`
+    of a module's function, and must not use pyplot. The layout is seen to afterwards.
+    """
+
+    name: str
+    draw: Callable[[Any], object]
+    caption: str
+    panels: tuple[int, int] | None = (1, 1)  # rows, columns
+    size_in: tuple[float, float] = (7.0, 4.0)  # width, height
+    subplots: dict[str, Any] = field(default_factory=dict)  # sharey=True, subplot_kw=..., ...
+
+
+@dataclass
+class Section:
+    """A heading, then paragraphs, tables and figures in the order in which they were added."""
+
+    title: str
+    parts: list[str | Table | Figure] = field(default_factory=list)
+
+    def text(self, paragraph: str) -> None:
+        self.parts.append(paragraph)
+
+    def table(self, name: str, rows: pd.DataFrame, caption: str, **options: Any) -> None:
+        """Add a table. The options are `Table`'s."""
+        self.parts.append(Table(name, rows, caption, **options))
+
+    def figure(
+        self, name: str, draw: Callable[[Any], object], caption: str, **options: Any
+    ) -> None:
+        """Add a figure. The options are `Figure`'s."""
+        self.parts.append(Figure(name, draw, caption, **options))
+
+
+@dataclass
+class Report:
+    """One command's results.
+
+    Given `trials`, it also names their source at the top, repeats their warnings and accounts
+    for every row left out. A simulation has none, and sets `banner` itself.
+    """
+
+    title: str
+    command: str  # as in `python -m analysis.<command>`: "de", "models.hebbian"
+    trials: Trials | None = None
+    banner: str = ""
+    warnings: list[str] = field(default_factory=list)  # shown above the findings
+    findings: list[str] = field(default_factory=list)  # sentences to paste into a paper
+    sections: list[Section] = field(default_factory=list)
+    settings: dict[str, object] = field(default_factory=dict)  # seeds and the like, for the record
+
+    def __post_init__(self) -> None:
+        if self.trials:
+            self.banner = self.banner or _BANNERS.get(self.trials.source, "")
+            self.warnings = [*self.warnings, *self.trials.warnings]
+
+    def section(self, title: str, *paragraphs: str) -> Section:
+        """Start a new section, and return it for filling."""
+        self.sections.append(Section(title, list(paragraphs)))
+        return self.sections[-1]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [p for section in self.sections for p in section.parts if isinstance(p, Table)]
+
+    @property
+    def figures(self) -> list[Figure]:
+        return [p for section in self.sections for p in section.parts if isinstance(p, Figure)]

@@ -1,0 +1,70 @@
+"""Writing a results folder without leaving stale results or touching anyone else's files.
+
+The folder's record lists what each command wrote there, with checksums. Only a file that still
+matches its record is ever replaced or deleted.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+
+from stimuli.errors import UserError
+
+RECORD = "report-files.json"
+
+
+def replace_results(folder: Path, command: str, files: dict[str, bytes]) -> None:
+    """Write these files, and delete the ones that only this command's earlier run wrote."""
+    record = _read_record(folder)
+    ours = {
+        name
+        for name in {*files, *record}
+        if (folder / name).is_file()
+        and _checksum((folder / name).read_bytes()) in _sums(record, name)
+    }
+    for name, content in files.items():
+        path = folder / name
+        if path.exists() and name not in ours and path.read_bytes() != content:
+            raise UserError(
+                f"{path} is in the way: it was not written by an analysis, or has been edited "
+                "since. Move it, or choose another folder with --out."
+            )
+    stale = {name for name in ours - files.keys() if record[name]["command"] == command}
+    # Recording old and new checksums first lets a later run take over from an interrupted one.
+    for name, content in files.items():
+        record[name] = {"command": command, "sha256": [_checksum(content), *_sums(record, name)]}
+    _write_record(folder, record)
+    for name in stale:
+        (folder / name).unlink()
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
+        del record[name]["sha256"][1:]
+    _write_record(folder, {name: record[name] for name in sorted({*files, *ours} - stale)})
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _sums(record: dict[str, dict], name: str) -> list[str]:
+    return record[name]["sha256"] if name in record else []
+
+
+def _read_record(folder: Path) -> dict[str, dict]:
+    path = folder / RECORD
+    try:
+        return {
+            name: {"command": entry["command"], "sha256": list(entry["sha256"])}
+            for name, entry in json.loads(path.read_bytes()).items()
+            if not Path(name).anchor and ".." not in Path(name).parts
+        }
+    except FileNotFoundError:
+        return {}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise UserError(f"{path} is damaged. Choose another folder with --out.") from None
+
+
+def _write_record(folder: Path, record: dict[str, dict]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / RECORD).write_text(json.dumps(record, indent=1), encoding="utf-8")

@@ -1,0 +1,69 @@
+"""Publishing a report: its files, and its summary in the terminal."""
+
+import shutil
+import textwrap
+from pathlib import Path
+
+from analysis.report.content import Report
+from analysis.report.folder import replace_results
+from analysis.report.page import counted, data_summary, html
+from analysis.report.tables import csv_bytes, rounded
+from analysis.trials.selection import listed
+
+
+def publish(
+    report: Report, out: Path | str | None = None, *, figures: bool = True, quiet: bool = False
+) -> Path:
+    """Write the tables, figures and page, print the summary, and return the page's path.
+
+    They go directly in `out`, by default `results/<last word of the command>/`.
+    """
+    folder = Path("results", report.command.split(".")[-1]) if out is None else Path(out)
+    for parts in (report.tables, report.figures):
+        if len({part.name for part in parts}) < len(parts):
+            raise ValueError("two tables, or two figures, have the same name")
+    files = {f"{table.name}.csv": csv_bytes(table.rows) for table in report.tables}
+    drawn = {}
+    if figures and report.figures:
+        from analysis.report.drawing import render_all
+
+        drawn = render_all(report.figures)
+    for name, formats in drawn.items():
+        files |= {f"figures/{name}.{suffix}": content for suffix, content in formats.items()}
+    page = html(report, {name: formats["png"] for name, formats in drawn.items()})
+    files["report.html"] = page.encode(errors="replace")  # a file's name may not be valid Unicode
+    replace_results(folder, report.command, files)
+    if not quiet:
+        print(f"{summary(report)}\n\nReport: {folder / 'report.html'}")
+    return folder / "report.html"
+
+
+def summary(report: Report) -> str:
+    """The top of the report, and its main tables, as plain text."""
+    top = [report.title, report.banner]
+    if trials := report.trials:
+        top.append(data_summary(trials))
+        top += [f"Left out: {counted(n, 'row')}: {why}." for why, n in trials.excluded.items()]
+        if trials.skipped:
+            skipped = (f"{name} ({why})" for name, why in trials.skipped.items())
+            top.append(f"Skipped: {listed(skipped, most=4)}.")
+    blocks = [
+        _wrapped(top),
+        _wrapped([f"Warning: {warning}" for warning in report.warnings]),
+        _wrapped([f"- {finding}" for finding in report.findings]),
+        *(
+            f"{table.name}.csv\n{rounded(table.rows[list(table.terminal)]).to_string(index=False)}"
+            for table in report.tables
+            if table.terminal
+        ),
+    ]
+    text = "\n\n".join(filter(None, blocks))
+    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+
+
+def _wrapped(paragraphs: list[str]) -> str:
+    width = min(shutil.get_terminal_size((100, 24)).columns, 100)
+    wrapper = textwrap.TextWrapper(
+        width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+    return "\n".join(wrapper.fill(paragraph) for paragraph in paragraphs if paragraph)

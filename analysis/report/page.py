@@ -1,0 +1,81 @@
+"""The report as one HTML page that needs no other file."""
+
+import base64
+import platform
+import sys
+from datetime import datetime
+from importlib import metadata
+from pathlib import Path
+
+import jinja2
+
+from analysis.report.content import Figure, Report, Table
+from analysis.report.tables import rounded
+from analysis.trials import Trials
+
+SHOWN_ROWS = 120  # the CSV file has the rest
+_LIBRARIES = {
+    "analysis": "facespace",
+    "sklearn": "scikit-learn",
+    "picard": "python-picard",
+    **{name: name for name in ["numpy", "pandas", "scipy", "matplotlib"]},
+    **{name: name for name in ["pingouin", "statsmodels", "emcee"]},
+}
+
+
+def html(report: Report, pngs: dict[str, bytes]) -> str:
+    """The page, with those of its figures that `pngs` holds."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(rounded=rounded, base64=lambda b: base64.b64encode(b).decode())
+    environment.tests.update(
+        table=lambda part: isinstance(part, Table), figure=lambda part: isinstance(part, Figure)
+    )
+    return environment.get_template("page.html.jinja").render(
+        report=report,
+        pngs=pngs,
+        summary=data_summary(report.trials) if report.trials else "",
+        provenance=_provenance(report),
+        shown_rows=SHOWN_ROWS,
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 participant`, `4,400 trials`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def data_summary(trials: Trials) -> str:
+    """One line on what was analysed."""
+    rows = trials.rows
+    return (
+        f"Study {trials.study}, {trials.source} data: "
+        f"{counted(rows['participant'].nunique(), 'participant')}, {counted(len(rows), 'row')} "
+        f"from {counted(rows['file'].nunique(), 'file')}; "
+        f"{counted(sum(trials.excluded.values()), 'row')} left out."
+    )
+
+
+def _provenance(report: Report) -> dict[str, object]:
+    used = [_version(name) for module, name in _LIBRARIES.items() if module in sys.modules]
+    return {
+        "Command": f"python -m analysis.{report.command}",
+        **({"Data folder": report.trials.folder} if report.trials else {}),
+        **report.settings,
+        "Written": datetime.now().astimezone().isoformat(sep=" ", timespec="seconds"),
+        "Software": ", ".join(
+            [*used, f"Python {platform.python_version()} on {platform.system()}"]
+        ),
+    }
+
+
+def _version(name: str) -> str:
+    try:
+        return f"{name} {metadata.version(name)}"
+    except metadata.PackageNotFoundError:
+        return f"{name} (not installed)"

@@ -1,0 +1,49 @@
+"""A table as an unrounded CSV file, and rounded for reading."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+_P_COLUMN = re.compile(r"p|p_.+")
+_FORMULA = re.compile(r"[=+\-@\t\r](?![\d.]*$)")
+
+
+def csv_bytes(rows: pd.DataFrame) -> bytes:
+    """UTF-8 CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def inert(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+    safe = rows.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(inert))
+    return safe.rename(columns=inert).to_csv(index=False, lineterminator="\n").encode()
+
+
+def rounded(rows: pd.DataFrame) -> pd.DataFrame:
+    """Every cell as text, with the same number of decimals all down a column."""
+    return pd.DataFrame({name: _texts(str(name), column) for name, column in rows.items()})
+
+
+def _texts(name: str, column: pd.Series) -> list[str]:
+    if column.dtype.kind != "f":
+        return ["–" if pd.isna(cell) is True else _text(cell) for cell in column]
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    if _P_COLUMN.fullmatch(name):
+        return ["–" if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}" for p in values]
+    digits = _decimals(values[np.isfinite(values)])
+    return ["–" if np.isnan(x) else f"{x:z.{digits}f}".replace("-", "−") for x in values]
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, bool | np.bool_):
+        return "yes" if cell else "no"
+    return f"{cell:.4g}" if isinstance(cell, float) else str(cell)
+
+
+def _decimals(values: np.ndarray) -> int:
+    """Enough for three or four digits of a typical value, or fewer if they show all exactly."""
+    sizes = np.abs(values[np.abs(values) > 1e-12])
+    typical = np.median(sizes) if len(sizes) else 1
+    most = 1 if typical >= 100 else 2 if typical >= 2 else max(3, 2 - int(np.log10(typical)))
+    exact = (n for n in range(most) if np.allclose(values, values.round(n), rtol=0, atol=1e-9))
+    return next(exact, most)

@@ -1,0 +1,67 @@
+"""The columns of a trial file that the analysis reads. It ignores all others."""
+
+from dataclasses import replace
+
+from analysis.trials.cells import Column
+
+SOURCES = ("lab", "pilot", "simulated")  # in order of precedence
+TASK = Column("task", "text", choices=("de", "ce", "pairs"))
+_FARTHEST = 100  # in units of the morph line's distance from the norm; the default grid reaches 2
+
+
+def _optional(*columns: Column) -> list[Column]:
+    return [replace(column, required=False) for column in columns]
+
+
+_EVERY_TASK = [
+    TASK,
+    Column("participant", "text"),
+    Column("trial", "whole", low=0, high=1e9),
+    *_optional(
+        Column("study", "text"),
+        Column("session", "whole", low=0, high=1e9),
+        Column("source", "text", choices=SOURCES),
+        Column("planned_trial", "whole", low=0, high=1e9),
+        Column("planned_trials", "whole", low=0, high=1e9),
+        Column("response_time_s", low=0),
+    ),
+]
+_MATCHING = [
+    Column("weight_a", low=0, high=1),
+    Column("tangential", low=-_FARTHEST, high=_FARTHEST),
+    Column("radial", low=-_FARTHEST, high=_FARTHEST),
+    *_optional(
+        Column("shown_weight_a", low=0, high=1),
+        Column("half_span", low=0.001, high=_FARTHEST),
+        Column("timing_ok", "truth"),
+        Column("pair", "text"),
+        Column("start_tangential", low=-_FARTHEST, high=_FARTHEST),
+        Column("start_radial", low=-_FARTHEST, high=_FARTHEST),
+        Column("task_order", "text"),
+        Column("grid_rows", "whole", low=1, high=10_000),
+        Column("grid_columns", "whole", low=1, high=10_000),
+        Column("radial_max", low=0),
+        Column("tangential_max", low=0),
+        Column("key_presses", "whole", low=0),
+    ),
+]
+COLUMNS = {
+    "de": [*_EVERY_TASK, *_MATCHING, Column("period_ms", low=1, high=1e6)],
+    "ce": [*_EVERY_TASK, *_MATCHING, *_optional(Column("period_ms", low=0))],
+    "pairs": [
+        *_EVERY_TASK,
+        Column("pair", "text"),
+        Column("r1", low=0, high=1e6),
+        Column("r2", low=0, high=1e6),
+        Column("theta_deg", low=0, high=180),
+        Column("dissimilarity", low=0, high=1),
+        *_optional(Column("stimulus_set", "text"), Column("identity_line", low=0, high=1)),
+    ],
+}
+KNOWN = {column.name: column for columns in COLUMNS.values() for column in columns}
+DEFAULTS = {"half_span": 1.0, "timing_ok": True, "stimulus_set": "A"}
+
+
+def required(task: str) -> list[str]:
+    """The names of the columns that a file of this task cannot do without."""
+    return [column.name for column in COLUMNS[task] if column.required]
