@@ -1,0 +1,1 @@
+"""The matching tasks, dynamic (DE) and contrast (CE), which share one analysis."""

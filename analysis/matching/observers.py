@@ -1,0 +1,68 @@
+"""Simulated participants for the matching tasks: one with no effect, and one with the thesis's.
+
+An observer takes the planned trials of all participants and a seed, and returns continuous
+(tangential, radial) matches. Participants and face pairs each have lasting biases, which average
+zero and are the same in both tasks.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from analysis.matching import thesis as published
+from analysis.matching.folding import linear_prediction
+from stimuli.seeds import stream
+
+BIAS_SD = 0.10  # of each lasting bias, in units of the morph line's distance from the norm
+TRIAL_SD = 0.45
+
+
+def linear(trials: pd.DataFrame, seed: int) -> np.ndarray:
+    """Matches that follow linear interpolation on average, so that any finding is false."""
+    return _matches(trials, seed, np.zeros((len(trials), 2)))
+
+
+def thesis(trials: pd.DataFrame, seed: int) -> np.ndarray:
+    """Matches with the thesis's mean deviations, interpolated between its levels."""
+    weight = trials["shown_weight_a"].to_numpy(dtype=float)
+    level = np.minimum(weight, 1 - weight)
+    deviation = np.zeros((len(trials), 2))
+    for task, means in published.MEANS.items():
+        rows = (trials["task"] == task).to_numpy()
+        for index, axis in enumerate(["tangential", "radial"]):
+            deviation[rows, index] = np.interp(level[rows], published.LEVELS, means[axis]) / 100
+    deviation[:, 0] *= np.sign(0.5 - weight)
+    return _matches(trials, seed, deviation)
+
+
+def _matches(trials: pd.DataFrame, seed: int, deviation: np.ndarray) -> np.ndarray:
+    """The linear prediction plus this mean deviation, lasting biases and trial noise."""
+    weight = trials["shown_weight_a"].to_numpy(dtype=float)
+    sideways, dominance, outwards, bowing = (
+        _biases(trials, seed, "participant") + _biases(trials, seed, "pair")
+    ).T
+    mixture = 4 * weight * (1 - weight)  # 0 for one face alone, 1 for an even mixture
+    tangential, radial = (deviation + _noise(trials, seed)).T
+    tangential += linear_prediction(weight) + sideways + dominance * np.sign(0.5 - weight)
+    radial += 1 + outwards + bowing * (mixture - 0.5)
+    # Tangential effects scale with the pair's span, as the grid does.
+    return np.column_stack([tangential * trials["half_span"].to_numpy(dtype=float), radial])
+
+
+def _biases(trials: pd.DataFrame, seed: int, owner: str) -> np.ndarray:
+    index, names = pd.factorize(trials[owner])
+    return np.array([stream(seed, owner, name).normal(0, BIAS_SD, 4) for name in names])[index]
+
+
+def _noise(trials: pd.DataFrame, seed: int) -> np.ndarray:
+    noise = np.empty((len(trials), 2))
+    for labels, rows in trials.groupby(["task", "participant", "session"]).indices.items():
+        noise[rows] = stream(seed, "matches", *labels).normal(0, TRIAL_SD, (len(rows), 2))
+    return noise
+
+
+OBSERVERS: dict[str, Callable[[pd.DataFrame, int], np.ndarray]] = {
+    "linear": linear,
+    "thesis": thesis,
+}
