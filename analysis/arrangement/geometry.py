@@ -42,13 +42,13 @@ def tolerances(geometries: pd.DataFrame) -> np.ndarray:
 def on_levels(geometries: pd.DataFrame) -> pd.DataFrame:
     """Canonical geometries, with radii or angles that differ only by rounding made equal."""
     radius_tolerance, _, angle_tolerance = tolerances(geometries)
-    radii = _merge_close(geometries[["r1", "r2"]].to_numpy().ravel(), radius_tolerance)
+    radii = merge_close(geometries[["r1", "r2"]].to_numpy().ravel(), radius_tolerance)
     levels = pd.DataFrame(radii.reshape(-1, 2), geometries.index, ["r1", "r2"])
-    angles = _merge_close(geometries["theta_deg"].to_numpy(), angle_tolerance)
+    angles = merge_close(geometries["theta_deg"].to_numpy(), angle_tolerance)
     return canonical(levels.assign(theta_deg=angles))
 
 
-def _merge_close(values: np.ndarray, tolerance: float) -> np.ndarray:
+def merge_close(values: np.ndarray, tolerance: float) -> np.ndarray:
     """Each value replaced by the median of its level. A level spans `tolerance` at most."""
     starts: list[float] = []
     for value in np.unique(values):

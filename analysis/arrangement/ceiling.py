@@ -1,0 +1,76 @@
+"""How well any model could predict a participant, given how much participants disagree."""
+
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+import pandas as pd
+
+Method = Literal["pearson", "spearman"]
+METHODS: tuple[Method, ...] = get_args(Method)
+
+
+class Ceiling(NamedTuple):
+    """The best possible score lies between these. Both are NaN without two participants."""
+
+    lower: float
+    upper: float
+
+
+def noise_ceiling(means: pd.DataFrame, method: Method = "pearson") -> Ceiling:
+    """The mean correlation of a participant with the others (lower) and with everyone (upper).
+
+    `means` has a row for each participant and item, with its dissimilarity. Each participant's
+    values are standardised or ranked before the group's mean is taken, because that mean is the
+    prediction with the highest mean correlation.
+    """
+    means = means.reset_index(drop=True)
+    own = _scores(means, method)
+    bounds = []
+    for group in _group_means(own, means):
+        table = pd.DataFrame({"own": own, "group": group}).dropna()
+        person = means["participant"][table.index]
+        if method == "spearman":
+            table = table.groupby(person).rank()
+        products = _standardised(table["own"], person) * _standardised(table["group"], person)
+        bounds.append(float(products.groupby(person).mean().mean()))
+    return Ceiling(*bounds)
+
+
+def others_mean(means: pd.DataFrame, method: Method = "pearson") -> pd.Series:
+    """The prediction behind the lower ceiling, for each row; NaN if nobody else saw its item."""
+    return _group_means(_scores(means, method), means)[0]
+
+
+def variance_ceiling(rows: pd.DataFrame) -> Ceiling:
+    """The R² of single judgements when predicted by the others' (lower) or everyone's mean."""
+    values = rows["dissimilarity"]
+    bounds = []
+    for group in _group_means(values, rows):
+        with np.errstate(divide="ignore", invalid="ignore"):
+            unexplained = np.divide(
+                ((values - group) ** 2).mean(), values[group.notna()].var(ddof=0)
+            )
+        bounds.append(float(1 - unexplained))
+    return Ceiling(*bounds)
+
+
+def _group_means(values: pd.Series, rows: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """Each row's item mean without and with its own participant; NaN if nobody else saw it."""
+    everyone = values.groupby(rows["item"])
+    own = values.groupby([rows["item"], rows["participant"]])
+    others = (everyone.transform("count") - own.transform("count")).replace(0, np.nan)
+    without = (everyone.transform("sum") - own.transform("sum")) / others
+    return without, everyone.transform("mean").where(others.notna())
+
+
+def _scores(means: pd.DataFrame, method: Method) -> pd.Series:
+    values = means["dissimilarity"]
+    if method == "spearman":
+        values = values.groupby(means["participant"]).rank()
+    return _standardised(values, means["participant"])
+
+
+def _standardised(values: pd.Series, participant: pd.Series) -> pd.Series:
+    by_person = values.groupby(participant)
+    sd = by_person.transform("std", ddof=0)
+    return (values - by_person.transform("mean")) / sd.where(sd > 1e-12)

@@ -1,0 +1,145 @@
+"""The pair analysis's charts. Each draws on the axes that it is given."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from analysis.arrangement.anisotropy import Anisotropy
+from analysis.arrangement.correlations import Correlations
+from analysis.arrangement.functions import FUNCTIONS, FunctionFits
+from analysis.arrangement.geometry import stretched_distance
+from analysis.arrangement.identity import Identity, roc_curve
+from analysis.arrangement.judgements import Judgements
+from analysis.arrangement.paraboloids import Paraboloids
+from analysis.report.style import BLACK, BLUE, GREEN, GREY, VERMILION
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+DISTANCE = "Distance in face space (SD)"
+DISSIMILARITY = "Dissimilarity (0 to 1)"
+ECCENTRICITY = "Eccentricity of the reference face (SD)"
+
+
+def plot_fits(judgements: Judgements, fits: FunctionFits, axes: np.ndarray) -> None:
+    """Fig. 5.6: every judgement against distance, under each fitted function."""
+    pairs = judgements.pairs.sort_values("distance")
+    extent = (0, pairs["distance"].max(), 0, 1)
+    judged = judgements.column("dissimilarity"), judgements.column("distance")
+    density = np.histogram2d(*judged, bins=(25, 32), range=[extent[2:], extent[:2]])[0]
+    for ax, (name, function) in zip(axes.flat, FUNCTIONS.items(), strict=True):
+        shade = {"cmap": "Greys", "origin": "lower", "aspect": "auto", "interpolation": "none"}
+        ax.imshow(np.sqrt(density), extent=extent, **shade)
+        style = "-" if function.inputs == ("distance",) else "."
+        predicted = function.predict(pairs, fits.parameters[name])
+        ax.plot(pairs["distance"], predicted, style, color=VERMILION, linewidth=2, markersize=3)
+        ax.set(title=name, xlim=extent[:2], ylim=(0, 1), yticks=[0, 0.5, 1])
+    axes[0, 0].figure.supxlabel(DISTANCE, size="medium")
+    axes[0, 0].figure.supylabel(DISSIMILARITY, size="medium")
+
+
+def plot_errors(fits: FunctionFits, sheet: Figure) -> None:
+    """Fig. 5.7: each function's cross-validated error, and its residuals."""
+    table, halves = fits.table, sheet.add_gridspec(1, 2, width_ratios=[2, 3])
+    left, right = sheet.add_subfigure(halves[0]), sheet.add_subfigure(halves[1])
+    ax = left.subplots()
+    bars = ax.barh(table["model"], table["mse"], xerr=table["mse_se"], color=BLUE, height=0.6)
+    ax.bar_label(bars, [f"R² {value:.2f}" for value in table["r_squared"]], padding=4)
+    ax.set(xlabel="Mean squared error, held-out pairs", xlim=(0, 1.5 * table["mse"].max()))
+    ax.invert_yaxis()
+    ax.locator_params(axis="x", nbins=4)
+    panels = right.subplots(2, 3, sharex=True, sharey=True)
+    for panel, (name, residuals) in zip(panels.flat, fits.residuals.items(), strict=True):
+        panel.stairs(*np.histogram(residuals, np.linspace(-0.8, 0.8, 42)), fill=True, color=BLUE)
+        panel.set(title=name, xticks=[-0.5, 0, 0.5])
+        panel.locator_params(axis="y", nbins=3)
+    right.supxlabel("Residual dissimilarity", size="medium")
+    right.supylabel("Judgements", size="medium")
+
+
+def plot_correlations(correlations: Correlations, method: str, ax: Axes) -> None:
+    """Figs 5.8 and 5.9: each participant's correlations, and the pooled ones."""
+    pooled = correlations.pooled[correlations.pooled["method"] == method]
+    own = np.tanh(correlations.fisher_z(method).to_numpy())
+    x = np.arange(len(pooled))
+    if len(own):
+        ax.plot(x - 0.12, own.T, ".-", color=GREY, linewidth=0.5, markersize=4, alpha=0.6)
+    colours = [VERMILION if faces == "same" else GREEN for faces in pooled["faces"]]
+    ax.vlines(x, pooled["ci_low"], pooled["ci_high"], colors=colours, linewidth=2)
+    ax.scatter(x, pooled["r"], c=colours, s=45, zorder=3)
+    ax.set_xticks(x, pooled["sessions"] + "\n" + pooled["faces"] + " faces")
+    ax.set(xlabel="Sessions", ylabel=f"{method.title()} correlation", xlim=(-0.6, len(x) - 0.5))
+
+
+def plot_identity(identity: Identity, axes: np.ndarray) -> None:
+    """The share of "different" judgements against distance, and the ROC curves."""
+    pairs, fit = identity.pairs, identity.threshold.iloc[0]
+    share = pairs["different"] / (pairs["same"] + pairs["different"])
+    axes[0].plot(pairs["distance"], share, ".", color=GREY, markersize=4)
+    if not np.isnan(fit["distance"]):
+        distance = np.linspace(0, pairs["distance"].max(), 200)
+        curve = (1 + np.tanh(fit["slope"] * (distance - fit["distance"]) / 2)) / 2
+        axes[0].plot(distance, curve, color=VERMILION)
+        axes[0].axvspan(fit["ci_low"], fit["ci_high"], color=VERMILION, alpha=0.2, linewidth=0)
+    axes[0].set(xlabel=DISTANCE, ylabel="Share judged different people")
+    counts = pairs[["same", "different"]].to_numpy().T[:, None]
+    names = ["distance", "angle", "radius difference"]
+    for row, name, style in zip(identity.roc.itertuples(), names, ["-", "--", "-."], strict=True):
+        false_alarms, hits = roc_curve(pairs[row.predictor].to_numpy(), *counts)
+        axes[1].plot(false_alarms[0], hits[0], style, label=f"{name}: {row.auc:.2f}")
+    axes[1].plot([0, 1], [0, 1], ":", color=GREY)
+    axes[1].set(xlabel="False-alarm rate", ylabel="Hit rate", aspect="equal")
+    axes[1].legend(title="Area under the curve", loc="lower right", fontsize="small")
+
+
+def plot_curvatures(paraboloids: Paraboloids, ax: Axes) -> None:
+    """Fig. 5.12: A and B against eccentricity."""
+    table = paraboloids.table
+    x = table["eccentricity"]
+    for axis, name, colour, style in [
+        ("radial", "A", BLUE, "o-"),
+        ("tangential", "B", VERMILION, "s-"),
+    ]:
+        low, high = 1000 * table[[f"{axis}_ci_low", f"{axis}_ci_high"]].to_numpy().T
+        ax.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
+        ax.plot(x, 1000 * table[axis], style, color=colour, label=f"{axis} ({name})")
+    for row in table.itertuples():
+        stars = "*" * sum(row.p_bonferroni < level for level in (0.05, 0.01, 0.001))
+        ax.text(row.eccentricity, 1, stars, ha="center", transform=ax.get_xaxis_transform())
+    ax.set(xlabel=ECCENTRICITY, ylabel="Curvature (dissimilarity per 1,000 SD²)")
+    ax.set_ylim(bottom=min(0, ax.get_ylim()[0]))
+    ax.legend(loc="lower left")
+
+
+def plot_ratios(paraboloids: Paraboloids, ax: Axes) -> None:
+    """Fig. 5.13: B/A against eccentricity, beside an isotropic observer's."""
+    table, trend = paraboloids.table, paraboloids.trend.iloc[0]
+    x = table["eccentricity"]
+    ax.fill_between(x, table["ratio_ci_low"], table["ratio_ci_high"], alpha=0.2, linewidth=0)
+    ax.plot(x, table["ratio"], "o", color=BLUE, label="observed")
+    line = trend["intercept"] + trend["slope"] * x
+    ax.plot(x, line, color=BLUE, linewidth=1, label=f"its trend, r = {trend['r']:.2f}")
+    ax.plot(x, table["ratio_if_isotropic"], "x--", color=BLACK, label="expected if isotropic")
+    ax.set(xlabel=ECCENTRICITY, ylabel="Tangential / radial curvature (B/A)")
+    ax.legend(loc="upper left")
+
+
+def plot_anisotropy(anisotropy: Anisotropy, axes: np.ndarray) -> None:
+    """The best curve through the pair means, and the fit's error as k varies."""
+    model, k = anisotropy.model, anisotropy.k
+    r1, r2, theta_deg = model.geometry.T
+    distance = stretched_distance(r1, r2, theta_deg, k)
+    order = np.argsort(distance)
+    axes[0].plot(distance, model.means, ".", color=GREY, markersize=4)
+    axes[0].plot(distance[order], model.fitted(np.log(k))[order], color=VERMILION)
+    axes[0].set(xlabel=f"Distance with k = {k:.2f} (SD)", ylabel=DISSIMILARITY)
+    values = np.geomspace(min(k, 1) / 1.6, max(k, 1) * 1.6, 41)
+    axes[1].plot(values, [np.sqrt(model.squared_error(x)) for x in np.log(values)], color=BLUE)
+    shown = np.clip([anisotropy.ci_low, anisotropy.ci_high], values[0], values[-1])
+    axes[1].axvspan(*shown, alpha=0.2, linewidth=0, label="95% interval")
+    axes[1].axvline(1, color=BLACK, linestyle="--", linewidth=1, label="isotropy")
+    axes[1].set(xlabel="k (tangential / radial weight)", ylabel="RMS error of the pair means")
+    axes[1].legend()

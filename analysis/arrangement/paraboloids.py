@@ -1,0 +1,135 @@
+"""How fast dissimilarity grows around a reference face, radially and tangentially (§5.2.3).
+
+These curvatures describe the data, and do not test isotropy: judgements saturate and the far
+samples lie along the radial axis, so their ratio rises for an isotropic observer too.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from analysis.arrangement.anisotropy import Model
+from analysis.arrangement.geometry import GEOMETRY, canonical
+from analysis.arrangement.judgements import Judgements, NeedsMore
+from analysis.arrangement.resampling import bootstrap, interval
+from analysis.stats import bonferroni, t_from, t_test
+
+AXES = ["radial", "tangential", "ratio"]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every (r, θ) around a reference face at each radius: arrays are (reference, r, θ)."""
+
+    radii: np.ndarray
+    angles_deg: np.ndarray
+    geometry: np.ndarray
+    """The row of the study's geometries at each point, or −1 where it was not shown."""
+
+    @classmethod
+    def of(cls, geometries: pd.DataFrame) -> "Grid":
+        radii = np.unique(geometries[["r1", "r2"]])
+        angles_deg = np.unique(geometries["theta_deg"][geometries["r1"] > 0])
+        full = len(radii) * (len(radii) - 1) / 2 * len(angles_deg)
+        if min(len(radii), len(angles_deg)) < 3 or len(geometries) < full / 2:
+            raise NeedsMore("at least half of a grid of three or more radii and angles")
+        points = pd.MultiIndex.from_product([radii, radii, angles_deg], names=GEOMETRY)
+        index = pd.MultiIndex.from_frame(geometries[GEOMETRY]).get_indexer(
+            pd.MultiIndex.from_frame(canonical(points.to_frame()))
+        )
+        return cls(radii, angles_deg, index.reshape(points.levshape))
+
+    def positions(self) -> tuple[np.ndarray, np.ndarray]:
+        """x (along the reference face's radius) and y (across it) of each (r, θ)."""
+        theta = np.radians(self.angles_deg)
+        return np.outer(self.radii, np.cos(theta)), np.outer(self.radii, np.sin(theta))
+
+    def surfaces(self, means: np.ndarray) -> np.ndarray:
+        """Values by geometry (..., geometries) laid out on the grid, NaN where there is none."""
+        return np.where(self.geometry < 0, np.nan, means[..., self.geometry])
+
+    def curvatures(self, means: np.ndarray) -> np.ndarray:
+        """A, B and B/A of z = A(x − l)² + By² (eq. 5.6), as (..., 3, reference)."""
+        x, y = self.positions()
+        u, v = np.broadcast_arrays((x - self.radii[:, None, None]) ** 2, y**2)
+        z = self.surfaces(means)
+        seen = ~np.isnan(z)
+        uu, uv, vv = (np.einsum("...lrt,lrt->...l", seen, w) for w in (u * u, u * v, v * v))
+        uz, vz = (np.einsum("...lrt,lrt->...l", np.where(seen, z, 0), w) for w in (u, v))
+        determinant = np.where(uu * vv - uv**2 > 1e-9 * uu * vv, uu * vv - uv**2, np.nan)
+        a, b = (vv * uz - uv * vz) / determinant, (uu * vz - uv * uz) / determinant  # eq. 5.14
+        return np.stack([a, b, b / np.where(a == 0, np.nan, a)], axis=-2)
+
+
+@dataclass(frozen=True)
+class Paraboloids:
+    """Table 5.6 with an isotropic observer's ratios beside it, and the ratios' trends."""
+
+    table: pd.DataFrame
+    trend: pd.DataFrame
+    grid: Grid
+    surfaces: np.ndarray
+    """Mean dissimilarity at each point of the grid."""
+
+
+def fit_paraboloids(judgements: Judgements, rng: np.random.Generator) -> Paraboloids:
+    """Curvatures of the mean judgements, with intervals over participants and pairs."""
+    grid, model = Grid.of(judgements.geometries), Model.of(judgements)
+    geometry = judgements.pairs["geometry"].to_numpy()
+    pooling = sparse.csr_array((np.ones(len(geometry)), (np.arange(len(geometry)), geometry)))
+
+    def by_geometry(totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        pooled = counts @ pooling
+        return totals @ pooling / np.where(pooled > 0, pooled, np.nan)
+
+    # The grid is the design and stays whole. What is resampled is each pair's own departure from
+    # the smooth fit, which fresh faces would not repeat.
+    departure = model.means - model.fitted(model.best_log_k())
+
+    def statistic(people: np.ndarray, items: np.ndarray) -> np.ndarray:
+        counts = people @ model.counts
+        totals = people @ model.totals + (items - 1) * departure * counts
+        return grid.curvatures(by_geometry(totals, counts))
+
+    estimate, samples = bootstrap(statistic, model.totals.shape, rng)
+    table = pd.DataFrame({"eccentricity": grid.radii, **dict(zip(AXES, estimate, strict=True))})
+    isotropic = by_geometry(model.fitted(0) * model.judged, model.judged)
+    table["ratio_if_isotropic"] = grid.curvatures(isotropic)[2]
+    for axis, low, high in zip(AXES, *interval(samples), strict=True):
+        table[f"{axis}_ci_low"], table[f"{axis}_ci_high"] = low, high
+
+    own = [(matrix @ pooling).toarray() for matrix in (model.totals, model.counts)]
+    radial, tangential, _ = grid.curvatures(own[0] / np.where(own[1], own[1], np.nan)).swapaxes(
+        0, 1
+    )
+    table = table.join(_tests(tangential - radial, grid.radii))
+    trend = [
+        {"ratio": name, **ratio_trend(table["eccentricity"], table[name])}
+        for name in ("ratio", "ratio_if_isotropic")
+    ]
+    surfaces = grid.surfaces(by_geometry(model.means * model.judged, model.judged))
+    return Paraboloids(table, pd.DataFrame(trend), grid, surfaces)
+
+
+def _tests(differences: np.ndarray, radii: np.ndarray) -> pd.DataFrame:
+    """Paired tests of B − A (participants, reference). At the norm, A equals B by construction."""
+    tested = np.flatnonzero(radii > 0)
+    scale = radii.max() ** 2  # curvatures are tiny, and must not be taken for rounding error
+    tests = pd.DataFrame([t_test(scale * differences[:, column]) for column in tested], tested)
+    tests["p_bonferroni"] = bonferroni(tests["p"], len(tested))
+    return tests[["n", "t", "df", "p", "p_bonferroni", "cohen_d"]]
+
+
+def ratio_trend(eccentricity: pd.Series, ratio: pd.Series) -> dict[str, float]:
+    """The straight line of Fig. 5.13, with its Pearson r and p.
+
+    Neighbouring ratios share their data, so this p describes and does not test.
+    """
+    x, y = (np.asarray(values)[~np.isnan(ratio)] for values in (eccentricity, ratio))
+    if len(x) < 3 or np.ptp(y) < 1e-9:
+        return dict.fromkeys(["slope", "intercept", "r", "p"], np.nan)
+    (slope, intercept), covariance = np.polyfit(x, y, 1, cov=True)
+    p = t_from(len(x), slope, np.sqrt(covariance[0, 0]), len(x) - 2).p
+    return {"slope": slope, "intercept": intercept, "r": np.corrcoef(x, y)[0, 1], "p": p}

@@ -1,0 +1,261 @@
+"""The pair analysis laid out as a report."""
+
+from functools import partial
+
+from analysis.arrangement import figures, findings, maps
+from analysis.arrangement.anisotropy import Anisotropy
+from analysis.arrangement.ceiling import METHODS
+from analysis.arrangement.correlations import Correlations
+from analysis.arrangement.functions import FunctionFits
+from analysis.arrangement.identity import Identity
+from analysis.arrangement.paraboloids import Paraboloids
+from analysis.arrangement.resampling import RESAMPLES
+from analysis.arrangement.result import PairResult
+from analysis.report import Report
+from analysis.report.page import counted
+
+WIDE = (7.5, 4.2)
+
+
+def pair_report(result: PairResult) -> Report:
+    """Findings, tables and Figs 5.4–5.13, with a warning for each analysis that needs more."""
+    report = Report("Pair arrangement", "pairs", result.trials)
+    report.settings |= {"Seed": result.seed, "Bootstrap resamples": RESAMPLES}
+    report.warnings += [f"For the {name}, add {need}." for name, need in result.needs.items()]
+    if result.functions:
+        _add_functions(report, result.functions, result)
+    if result.correlations:
+        _add_correlations(report, result.correlations)
+    if result.identity:
+        _add_identity(report, result.identity)
+    if result.anisotropy:
+        _add_anisotropy(report, result.anisotropy)
+    if result.paraboloids:
+        _add_paraboloids(report, result.paraboloids)
+    _add_design(report, result)
+    return report
+
+
+def _add_functions(report: Report, fits: FunctionFits, result: PairResult) -> None:
+    report.findings.append(findings.functions_finding(fits))
+    section = report.section(
+        "Predicting judgements from geometry",
+        "The thesis's five functions and the four-parameter sigmoid of Jozwik et al. (2022) are "
+        "fitted to single judgements by least squares, and scored by four-fold cross-validation. "
+        "All judgements of a pair are in one fold. No model of the pairs can pass the noise "
+        "ceiling: the R² of the other participants' mean (low) or of everyone's (high).",
+    )
+    section.table(
+        "functions",
+        fits.table,
+        "Error on held-out pairs, with its standard error over folds, and the Anderson–Darling "
+        "test of the residuals. With thousands of rows it rejects almost anything: compare the "
+        "statistics.",
+        terminal=("model", "mse", "r_squared", "anderson_darling"),
+    )
+    section.figure(
+        "functions",
+        partial(figures.plot_fits, result.judgements, fits),
+        "Fig. 5.6. Darker cells hold more judgements; a good function follows their ridge. The "
+        "polar model does not use distance, so each pair has its own point.",
+        panels=(2, 3),
+        size_in=WIDE,
+        subplots={"sharex": True, "sharey": True},
+    )
+    section.figure(
+        "function_errors",
+        partial(figures.plot_errors, fits),
+        "Fig. 5.7. Shorter bars are better (± SE over folds). Residuals that are skewed or have "
+        "two peaks show a function of the wrong shape.",
+        panels=None,
+        size_in=(7.5, 3.4),
+    )
+    caption = "Fitted to all the data. d is the distance in SD, and r1 ≤ r2."
+    section.table("function_parameters", fits.parameter_table(), caption, collapsed=True)
+    if "noise ceiling" not in result.needs:
+        caption = (
+            "The ceiling as a correlation: a participant's mean for each pair against the other "
+            "participants' (lower) and everyone's (upper), averaged over participants."
+        )
+        section.table("noise_ceiling", result.ceiling, caption, collapsed=True)
+
+
+def _add_correlations(report: Report, correlations: Correlations) -> None:
+    report.findings.append(findings.correlations_finding(correlations))
+    matches = correlations.matches
+    who = (
+        "the participants who did every session"
+        if matches.did_all_sessions
+        else "the participants who did both, because fewer than two did every session"
+    )
+    section = report.section(
+        "Geometry against the particular faces",
+        "Two sessions are matched by pair where they show the same faces, and by geometry where "
+        f"they do not. Correlations are pooled over {who}. A correlation between sessions is the "
+        "share of variance that they have in common, so its drop with different faces is the "
+        "share that belongs to the particular faces.",
+    )
+    section.table(
+        "correlations",
+        correlations.pooled,
+        "Intervals come from resampling participants and pairs. The thesis's Fisher intervals and "
+        "p treat rows as independent, which makes them far too confident.",
+        terminal=("method", "sessions", "faces", "n", "r", "ci_low", "ci_high"),
+    )
+    if correlations.face_effects:
+        report.findings.append(findings.face_effect_finding(correlations.face_effects["pearson"]))
+        section.table(
+            "correlation_anova",
+            correlations.anova_table(),
+            "Repeated-measures ANOVA of each participant's Fisher z, and its contrast of the same "
+            "against different faces. face_share is the difference in pooled r, as a proportion; "
+            "thesis_share is the thesis's measure, the difference in r².",
+        )
+    for method, number in zip(METHODS, ["5.8", "5.9"], strict=True):
+        section.figure(
+            f"correlations_{method}",
+            partial(figures.plot_correlations, correlations, method),
+            f"Fig. {number}. Pooled {method.title()} correlations with 95% intervals, and each "
+            "participant's in grey. If geometry were all that mattered, they would be level.",
+            size_in=(5.5, 3.2),
+        )
+    caption = "Each participant's own correlations."
+    section.table(
+        "correlations_by_participant", correlations.by_participant, caption, collapsed=True
+    )
+    if len(matches.unmatched):
+        pairs = matches.unmatched.drop_duplicates(["stimulus_set", "pair"])
+        report.warnings.append(
+            f"Some judgements of {counted(len(pairs), 'pair')} have no match in another session, "
+            "and are left out of that correlation only. unmatched.csv lists them."
+        )
+        caption = "Pairs of one session that have no match in the other."
+        section.table("unmatched", matches.unmatched, caption)
+
+
+def _add_identity(report: Report, identity: Identity) -> None:
+    report.findings.append(findings.identity_finding(identity))
+    section = report.section(
+        "Same person or different people",
+        "A pair below its trial's identity line was judged the same person. Intervals come from "
+        "resampling participants and pairs.",
+    )
+    caption = "The 50% point of a logistic regression on distance (SD), and its slope per SD."
+    section.table("identity_threshold", identity.threshold, caption)
+    section.table(
+        "identity_roc",
+        identity.roc,
+        "How well each predictor tells the two judgements apart: 0.5 is chance. A pair that "
+        "includes the norm has no angle, and is left out of that row.",
+    )
+    section.figure(
+        "identity",
+        partial(figures.plot_identity, identity),
+        "Left: each pair, the fitted curve and the threshold's 95% interval. Right: the nearer a "
+        "curve comes to the top left, the better its predictor.",
+        panels=(1, 2),
+        size_in=(7.5, 3.4),
+    )
+    caption = "Each participant's own threshold; empty if their curve never crosses 50%."
+    section.table("identity_by_participant", identity.by_participant, caption, collapsed=True)
+
+
+def _add_anisotropy(report: Report, anisotropy: Anisotropy) -> None:
+    report.findings.append(findings.anisotropy_finding(anisotropy))
+    section = report.section(
+        "Anisotropy",
+        "Dissimilarity is fitted as a smooth curve (a cubic spline) of "
+        "√((r1 − r2)² + k²·2·r1·r2·(1 − cos θ)), which is the Euclidean distance when k = 1. "
+        "Everyone sees the same pairs, so the test and the interval allow for sampling of pairs "
+        "as well as of participants.",
+    )
+    caption = "k is the weight of tangential change against radial change; p tests k = 1."
+    section.table("anisotropy", anisotropy.table(), caption)
+    section.figure(
+        "anisotropy",
+        partial(figures.plot_anisotropy, anisotropy),
+        "Left: each pair's mean and the fitted curve. Right: the error is lowest at the best k. "
+        "Face space is anisotropic if the interval misses the dashed line.",
+        panels=(1, 2),
+        size_in=(7.5, 3.2),
+    )
+
+
+def _add_paraboloids(report: Report, paraboloids: Paraboloids) -> None:
+    report.findings.append(findings.paraboloids_finding(paraboloids))
+    section = report.section(
+        "Paraboloids",
+        "Around a reference face at eccentricity l, dissimilarity is fitted as "
+        "A·(x − l)² + B·y², with x radial and y tangential. Judgements saturate, and the farthest "
+        "faces lie along the radial axis, so B exceeds A even for an observer who sees only "
+        "Euclidean distance. Read each ratio against ratio_if_isotropic, and take the verdict "
+        "from the anisotropy test.",
+    )
+    section.table(
+        "curvatures",
+        paraboloids.table,
+        "A (radial) and B (tangential) per SD², with intervals from resampling participants and "
+        "pairs. The paired tests of A = B, over participants, are corrected for the number of "
+        "eccentricities above 0. They do not test isotropy.",
+        terminal=("eccentricity", "radial", "tangential", "ratio", "ratio_if_isotropic"),
+    )
+    section.table("curvature_trend", paraboloids.trend, "Each ratio against eccentricity.")
+    section.figure(
+        "dissimilarity_maps",
+        partial(maps.plot_surfaces, paraboloids),
+        "Fig. 5.10. Mean dissimilarity to the face at the cross, mirrored about the x axis. For "
+        "an isotropic observer, colour is constant along each circle.",
+        panels=None,
+        size_in=WIDE,
+    )
+    section.figure(
+        "paraboloids",
+        partial(maps.plot_paraboloids, paraboloids),
+        "Fig. 5.11. The fitted bowls, whose lowest point is the reference face.",
+        panels=None,
+        size_in=WIDE,
+    )
+    section.figure(
+        "curvatures",
+        partial(figures.plot_curvatures, paraboloids),
+        "Fig. 5.12. Curvatures with 95% intervals. Stars mark A ≠ B at corrected p below 0.05, "
+        "0.01 and 0.001, which an isotropic observer earns too.",
+        size_in=(5.5, 3.4),
+    )
+    section.figure(
+        "curvature_ratios",
+        partial(figures.plot_ratios, paraboloids),
+        "Fig. 5.13. The ratio with its 95% interval. Only a gap between the points and the dashed "
+        "line suggests anisotropy.",
+        size_in=(5.5, 3.4),
+    )
+
+
+def _add_design(report: Report, result: PairResult) -> None:
+    judgements = result.judgements
+    pairs = judgements.pairs.assign(n=judgements.sums().sum(axis=0), mean=judgements.pair_means())
+    sets = pairs.groupby("stimulus_set")["geometry"].agg(["size", "nunique"])
+    sentences = [
+        f"Set {name} has {counted(size, 'pair')} with {distinct} of the study's "
+        f"{len(judgements.geometries)} geometries."
+        for name, size, distinct in sets.itertuples()
+    ]
+    section = report.section("The pairs", " ".join(sentences))
+    caption = "Each pair's geometry, distance (SD), number of judgements and mean dissimilarity."
+    section.table("pair_means", pairs.drop(columns="geometry"), caption, collapsed=True)
+    section.figure(
+        "parameter_space",
+        partial(maps.plot_parameter_space, judgements),
+        "Fig. 5.4. The geometries shown, in both orders of the radii. A pair that includes the "
+        "norm has no angle, and is drawn at 0°.",
+        panels=None,
+        size_in=(5.5, 4.2),
+    )
+    if result.paraboloids:
+        section.figure(
+            "parameter_slices",
+            partial(maps.plot_slices, result.paraboloids.grid),
+            "Fig. 5.5. The same grid, angle by angle. A white cell is a geometry never shown.",
+            panels=None,
+            size_in=WIDE,
+        )

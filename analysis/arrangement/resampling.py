@@ -1,0 +1,45 @@
+"""The bootstrap over participants and face pairs together.
+
+Everyone sees the same pairs, so resampling participants alone would give intervals that hold
+for these pairs only.
+"""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+
+RESAMPLES = 2000
+VALUES_AT_ONCE = 400_000  # a batch stays in the processor's cache, whatever the study's size
+
+
+def bootstrap(
+    statistic: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    shape: tuple[int, ...],
+    rng: np.random.Generator,
+    width: int | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The statistic of the data, and of each resample along a first axis.
+
+    `shape` is the number of participants and of pairs. `statistic` takes a batch of resamples as
+    how often each participant (batch, participants) and each pair (batch, pairs) was drawn.
+    `width` is the number of values that it handles for each resample, if not one for each pair.
+    """
+    participants, pairs = shape
+    batch = max(1, VALUES_AT_ONCE // (width or pairs))
+    sizes = np.diff([*range(0, RESAMPLES, batch), RESAMPLES])
+    with np.errstate(divide="ignore", invalid="ignore"):  # a resample may have no variance: NaN
+        estimate = statistic(np.ones((1, participants)), np.ones((1, pairs)))[0]
+        samples = [statistic(_draw(participants, n, rng), _draw(pairs, n, rng)) for n in sizes]
+    return estimate, np.concatenate(samples)
+
+
+def interval(samples: np.ndarray) -> np.ndarray:
+    """The low and high ends, along a first axis, of the resamples' 95% percentile interval."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all NaN stays NaN
+        return np.nanpercentile(samples, [2.5, 97.5], axis=0)
+
+
+def _draw(count: int, resamples: int, rng: np.random.Generator) -> np.ndarray:
+    drawn = rng.integers(count, size=(resamples, count)) + count * np.arange(resamples)[:, None]
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
