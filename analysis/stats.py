@@ -47,13 +47,17 @@ def t_test(values: ArrayLike) -> TTest:
     return t_from(len(x), x.mean(), sd / np.sqrt(len(x)), len(x) - 1, sd)
 
 
-def welch_test(first: ArrayLike, second: ArrayLike) -> TTest:
-    """Welch's test of the first sample's mean minus the second's, leaving out NaN."""
-    a, b = t_test(first), t_test(second)
+def difference(a: TTest, b: TTest) -> TTest:
+    """Welch's test of one estimate minus another, independent one."""
     se = np.hypot(a.se, b.se)
     df = se**4 / (a.se**4 / a.df + b.se**4 / b.df) if se > 0 else np.nan
     sd = np.sqrt((a.se**2 * a.n + b.se**2 * b.n) / 2)
     return t_from(a.n + b.n, a.mean - b.mean, se, df, sd)
+
+
+def welch_test(first: ArrayLike, second: ArrayLike) -> TTest:
+    """Welch's test of the first sample's mean minus the second's, leaving out NaN."""
+    return difference(t_test(first), t_test(second))
 
 
 def _present(values: ArrayLike) -> np.ndarray:
@@ -162,7 +166,7 @@ def t_text(test: TTest, unit: str = "", digits: int = 1) -> str:
     """`−23.3%, 95% CI [−27.0, −19.6], t(19) = −13.10, p < 0.001, d = −2.93`."""
     mean = f"{number_text(test.mean, digits, sign=True)}{unit}"
     if np.isnan(test.p):
-        return f"{mean}, with {'too few values' if test.df < 1 else 'no variance'} to test"
+        return f"{mean}, with {'too few values' if np.isnan(test.se) else 'no variance'} to test"
     low, high = number_text(test.ci_low, digits), number_text(test.ci_high, digits)
     size = "" if np.isnan(test.cohen_d) else f", d = {number_text(test.cohen_d, 2)}"
     return (
@@ -180,3 +184,8 @@ def f_text(test: FTest) -> str:
         f"F({test.df1:g}, {test.df2:g}) = {test.f:.2f}, {correction}{p_text(test.p_gg)}, "
         f"partial η² = {test.partial_eta_squared:.2f}"
     )
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 participant`, `4,400 trials`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

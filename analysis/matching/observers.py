@@ -38,16 +38,22 @@ def thesis(trials: pd.DataFrame, seed: int) -> np.ndarray:
 
 def _matches(trials: pd.DataFrame, seed: int, deviation: np.ndarray) -> np.ndarray:
     """The linear prediction plus this mean deviation, lasting biases and trial noise."""
+    matches = deviation + TRIAL_SD * unit_noise(trials, seed)
+    matches[:, 0] += linear_prediction(trials["shown_weight_a"])
+    matches[:, 0] *= trials["half_span"].to_numpy()  # tangential effects scale as the grid does
+    matches[:, 1] += 1
+    return matches + lasting_biases(trials, seed)
+
+
+def lasting_biases(trials: pd.DataFrame, seed: int) -> np.ndarray:
+    """Each trial's (tangential, radial) offset that is due to its participant and its pair."""
     weight = trials["shown_weight_a"].to_numpy(dtype=float)
     sideways, dominance, outwards, bowing = (
         _biases(trials, seed, "participant") + _biases(trials, seed, "pair")
     ).T
     mixture = 4 * weight * (1 - weight)  # 0 for one face alone, 1 for an even mixture
-    tangential, radial = (deviation + _noise(trials, seed)).T
-    tangential += linear_prediction(weight) + sideways + dominance * np.sign(0.5 - weight)
-    radial += 1 + outwards + bowing * (mixture - 0.5)
-    # Tangential effects scale with the pair's span, as the grid does.
-    return np.column_stack([tangential * trials["half_span"].to_numpy(dtype=float), radial])
+    tangential = (sideways + dominance * np.sign(0.5 - weight)) * trials["half_span"].to_numpy()
+    return np.column_stack([tangential, outwards + bowing * (mixture - 0.5)])
 
 
 def _biases(trials: pd.DataFrame, seed: int, owner: str) -> np.ndarray:
@@ -55,10 +61,11 @@ def _biases(trials: pd.DataFrame, seed: int, owner: str) -> np.ndarray:
     return np.array([stream(seed, owner, name).normal(0, BIAS_SD, 4) for name in names])[index]
 
 
-def _noise(trials: pd.DataFrame, seed: int) -> np.ndarray:
+def unit_noise(trials: pd.DataFrame, seed: int) -> np.ndarray:
+    """Two standard normal draws for each trial, from a stream for each session."""
     noise = np.empty((len(trials), 2))
     for labels, rows in trials.groupby(["task", "participant", "session"]).indices.items():
-        noise[rows] = stream(seed, "matches", *labels).normal(0, TRIAL_SD, (len(rows), 2))
+        noise[rows] = stream(seed, "matches", *labels).standard_normal((len(rows), 2))
     return noise
 
 

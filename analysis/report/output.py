@@ -6,8 +6,9 @@ from pathlib import Path
 
 from analysis.report.content import Report
 from analysis.report.folder import replace_results
-from analysis.report.page import counted, data_summary, html
+from analysis.report.page import data_summary, html
 from analysis.report.tables import csv_bytes, rounded
+from analysis.stats import counted
 from analysis.trials.selection import listed
 
 

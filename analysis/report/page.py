@@ -11,6 +11,7 @@ import jinja2
 
 from analysis.report.content import Figure, Report, Table
 from analysis.report.tables import rounded
+from analysis.stats import counted
 from analysis.trials import Trials
 
 SHOWN_ROWS = 120  # the CSV file has the rest
@@ -18,8 +19,9 @@ _LIBRARIES = {
     "analysis": "facespace",
     "sklearn": "scikit-learn",
     "picard": "python-picard",
-    **{name: name for name in ["numpy", "pandas", "scipy", "matplotlib"]},
-    **{name: name for name in ["pingouin", "statsmodels", "emcee"]},
+    **{
+        name: name for name in ["numpy", "pandas", "scipy", "matplotlib", "pingouin", "statsmodels"]
+    },
 }
 
 
@@ -43,11 +45,6 @@ def html(report: Report, pngs: dict[str, bytes]) -> str:
         provenance=_provenance(report),
         shown_rows=SHOWN_ROWS,
     )
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 participant`, `4,400 trials`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def data_summary(trials: Trials) -> str:

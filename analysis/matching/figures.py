@@ -1,0 +1,218 @@
+"""Figures 3.4–3.16 of the thesis. Each function draws a result on the axes that it is given."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from analysis.matching import thesis
+from analysis.matching.checks import GridUse, start_offsets
+from analysis.matching.folding import AXES, level_means, linear_prediction
+from analysis.matching.results import MatchingResult
+from analysis.matching.sample import decisive_p
+from analysis.matching.wording import WEIGHT, level_text
+from analysis.report.style import BLACK, BLUE, COLOUR_MAP, COLOURS, GREY, VERMILION
+from stimuli.seeds import stream
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_DOTS = 3000  # more would only hide each other, and slow the PDF
+DEVIATION_LABELS = {
+    "radial": "Radial deviation (%)\n← towards the norm    away →",
+    "tangential": "Tangential deviation (%)\ntowards the dominant face →",
+}
+
+
+def plot_matches(result: MatchingResult, ax: Axes) -> None:
+    """Every match in the plane of A, B and the norm, and the path of their means."""
+    _dots(result.folded, ax, MAX_DOTS)
+    _mean_path(result.folded, ax, BLACK, "Mean match")
+    _plane(result.folded, ax)
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    _weight_bar(result, ax)
+
+
+def plot_periods(result: MatchingResult, axes: np.ndarray) -> None:
+    """A panel of matches for each period, then their mean paths together."""
+    periods = result.folded.groupby("period_ms")
+    overlay = axes.flat[len(periods)]
+    for index, (period, trials) in enumerate(periods):
+        ax = axes.flat[index]
+        _dots(trials, ax, MAX_DOTS // len(periods))
+        _mean_path(trials, ax, BLACK)
+        _plane(result.folded, ax)
+        ax.set_title(f"{period:.4g} ms")
+        colour = [c for c in COLOURS if c != VERMILION][index % (len(COLOURS) - 1)]
+        _mean_path(trials, overlay, colour, f"{period:.4g} ms")
+    overlay.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=1)
+    _plane(result.folded, overlay, norm=False)
+    for ax in axes.flat[len(periods) + 1 :]:
+        ax.set_axis_off()
+
+
+def plot_deviations(result: MatchingResult, axes: np.ndarray) -> None:
+    """Folded deviations on both axes, with participants' means and the thesis's."""
+    for axis, ax in zip(AXES, axes, strict=True):
+        if result.deviations is not None:
+            means = level_means(result.folded, axis).stack().dropna()
+            x = means.index.get_level_values("level") + _jitter(len(means), 0.008)
+            ax.plot(x, means, ".", color=GREY, ms=3, alpha=0.45, mew=0, label="Participants")
+        published = thesis.MEANS[result.task][axis]
+        ax.plot(thesis.LEVELS, published, "s--", color=BLACK, mfc="w", ms=4, lw=0.8, label="Thesis")
+        table = result.main[result.main["axis"] == axis]
+        plot_intervals(table, ax, BLUE, "Mean, 95% CI")
+        mark_significant(table, ax)
+        level_axes(ax, axis, f"{WEIGHT[result.task].capitalize()} of the weaker face")
+    ax.figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=3)
+
+
+def plot_intervals(table: pd.DataFrame, ax: Axes, colour: str, label: str, x: float = 0) -> None:
+    """One axis's means by level with their intervals, shifted sideways by `x`."""
+    margin = (table["ci_high"] - table["mean"]).fillna(0)
+    ax.errorbar(
+        table["weight_a"] + x, table["mean"], margin, fmt="o-", color=colour, ms=4, label=label
+    )
+
+
+def mark_significant(table: pd.DataFrame, ax: Axes) -> None:
+    """Stars along the top, for corrected p below 0.05, 0.01 and 0.001."""
+    for level, p in zip(table["weight_a"], decisive_p(table), strict=True):
+        if stars := "*" * sum(p < bound for bound in (0.05, 0.01, 0.001)):
+            ax.text(level, 0.99, stars, transform=ax.get_xaxis_transform(), ha="center", va="top")
+
+
+def level_axes(ax: Axes, axis: str, xlabel: str) -> None:
+    """Labels, and the line of linear interpolation, for deviations by level."""
+    ax.axhline(0, color=GREY, lw=0.8, zorder=0)
+    ax.margins(y=0.1)
+    ax.set(xlabel=xlabel, ylabel=DEVIATION_LABELS[axis], xlim=(-0.04, 0.54))
+
+
+def plot_bowing(result: MatchingResult, ax: Axes) -> None:
+    """Each participant's bowing in rank order, over the interval of their mean."""
+    assert result.bowing
+    test, scores = result.bowing.test, np.sort(result.participants["bowing"].dropna())
+    ax.axhline(0, color=GREY, lw=0.8)
+    ax.axhline(test.mean, color=BLUE, label="Mean, 95% CI")
+    if np.isfinite(test.se):
+        ax.axhspan(test.ci_low, test.ci_high, color=BLUE, alpha=0.15, lw=0)
+    ax.axhline(thesis.BOWING[result.task], color=BLACK, ls="--", lw=0.8, label="Thesis")
+    ax.plot(np.arange(len(scores)) + 1, scores, "o", color=BLACK, ms=3, label="Participants")
+    ax.locator_params(axis="x", integer=True)
+    ax.set(xlabel="Participants, in rank order", ylabel="Bowing (%)\n← towards the norm    away →")
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+
+
+def plot_gaussians(result: MatchingResult, ax: Axes) -> None:
+    """Each level's Gaussian as its mean and one-SD ellipse."""
+    table = result.gaussians
+    angle = np.linspace(0, 2 * np.pi, 73)
+    for row in table.fillna(0).itertuples():
+        x = row.mean_tangential + row.sd_tangential * np.cos(angle)
+        y = row.mean_radial + row.sd_radial * np.cos(angle - np.arccos(row.correlation))
+        colour = _colour(row.weight_a)
+        ax.plot(x, y, color=colour)
+        label = level_text(row.weight_a) if len(table) <= 13 else None
+        ax.plot(row.mean_tangential, row.mean_radial, "o", color=colour, zorder=4, label=label)
+    ax.plot(table["mean_tangential"], table["mean_radial"], color=BLACK, zorder=3)
+    _plane(result.folded, ax, norm=False)
+    title = WEIGHT[result.task].capitalize().replace(" ", "\n")
+    ax.legend(title=title, loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def plot_start(result: MatchingResult, axes: np.ndarray) -> None:
+    """Mean match against start position, in up to nine bins, with the fitted slope."""
+    assert result.start_slopes is not None
+    for row, ax in zip(result.start_slopes.itertuples(), axes.flat, strict=True):
+        offsets = start_offsets(result.folded, row.axis)
+        bins = offsets.groupby(pd.qcut(offsets["start"], 9, labels=False, duplicates="drop"))
+        start, match = bins["start"].mean(), bins["match"]
+        ax.axhline(0, color=GREY, lw=0.8)
+        ax.errorbar(start, match.mean(), match.sem().fillna(0), fmt="o", color=BLACK, ms=3, lw=0.8)
+        ax.plot(start, row.slope * start, color=BLUE)
+        name = row.axis.capitalize()
+        ax.set(xlabel=f"{name} start, centred (units)", ylabel=f"{name} match, centred (units)")
+
+
+def plot_grid(grid: GridUse, axes: np.ndarray) -> None:
+    """The random walk on a small grid, and how often each cell of the real grid was chosen."""
+    chain, ax = axes
+    chain.hlines(range(3), 0, 3, color=GREY, zorder=1)
+    chain.vlines(range(4), 0, 2, color=GREY, zorder=1)
+    for row, column in np.ndindex(3, 4):
+        stay = ("0", "¼", "½")[(row in (0, 2)) + (column in (0, 3))]
+        box = {"boxstyle": "circle", "facecolor": "white", "edgecolor": BLUE}
+        chain.text(column, row, stay, ha="center", va="center", bbox=box)
+    chain.set(xlim=(-0.4, 3.4), ylim=(-0.4, 2.4), aspect=1, title="Chance of staying put")
+    chain.set_axis_off()
+
+    ratio = grid.counts / grid.counts.mean()
+    image = ax.imshow(ratio, origin="lower", aspect="auto", vmin=0, interpolation="none")
+    ax.locator_params(integer=True)
+    ax.set(xlabel="Grid column (A's side to B's)", ylabel="Grid row (from the norm)")
+    ax.figure.colorbar(image, label="Matches ÷ a random walk's")
+
+
+def _plane(folded: pd.DataFrame, ax: Axes, *, norm: bool = True) -> None:
+    """The morph line, its ends and the norm."""
+    half_span = folded["half_span"].mean()
+    ax.plot([-half_span, half_span], [1, 1], color=VERMILION, lw=2, label="Linear interpolation")
+    landmarks = {"A": (-half_span, 1), "B": (half_span, 1)} | ({"norm": (0, 0)} if norm else {})
+    box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": VERMILION}
+    for name, (x, y) in landmarks.items():
+        ax.plot(x, y, "D", color=VERMILION, ms=4, zorder=5)
+        shift = (np.sign(x) * 11, 0 if x else 11)
+        ax.annotate(
+            name,
+            (x, y),
+            shift,
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            bbox=box,
+            zorder=6,
+        )
+    ax.margins(x=0.09)
+    ax.set(xlabel="Tangential (units)", ylabel="Radial (units)")
+
+
+def _dots(trials: pd.DataFrame, ax: Axes, most: int) -> None:
+    """At most so many matches, coloured by weight, and jittered so that a cell's all show."""
+    shown = trials.sample(min(most, len(trials)), random_state=stream("dots"))
+    half_span = trials["half_span"].mean()
+    x = half_span * (shown["tangential"] / shown["half_span"] + _jitter(len(shown), 0.08))
+    y = shown["radial"] + _jitter(len(shown), 0.1, "up")
+    for weight, rows in shown.groupby("weight").indices.items():
+        ax.plot(x.iloc[rows], y.iloc[rows], ".", color=_colour(weight), ms=3.5, mew=0, alpha=0.6)
+
+
+def _mean_path(trials: pd.DataFrame, ax: Axes, colour: str, label: str | None = None) -> None:
+    """The mean match at each weight, unfolded, with standard errors over participants."""
+    trials = trials.assign(tangential_deviation=trials["tangential_deviation"] * trials["mirror"])
+    means = trials.groupby(["weight", "participant"])[["tangential_deviation", "radial_deviation"]]
+    by_weight = (means.mean() / 100).groupby("weight")
+    (x, y), (x_se, y_se) = by_weight.mean().to_numpy().T, by_weight.sem().fillna(0).to_numpy().T
+    x = x + linear_prediction(list(by_weight.groups), trials["half_span"].mean())
+    ax.errorbar(
+        x, 1 + y, y_se, x_se, "o-", color=colour, ms=3.5, elinewidth=0.8, zorder=4, label=label
+    )
+
+
+def _colour(weight: float) -> tuple[float, ...]:
+    from matplotlib import colormaps
+
+    return colormaps[COLOUR_MAP](float(weight))
+
+
+def _weight_bar(result: MatchingResult, ax: Axes) -> None:
+    from matplotlib.cm import ScalarMappable
+
+    label = f"{WEIGHT[result.task].capitalize()} of face A"
+    ax.figure.colorbar(ScalarMappable(cmap=COLOUR_MAP), ax=ax, label=label)
+
+
+def _jitter(count: int, width: float, name: str = "across") -> np.ndarray:
+    return stream("jitter", name).uniform(-width, width, count)
