@@ -23,10 +23,10 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from stimuli.errors import UserError
-from stimuli.folders import cache_folder as folder
 from stimuli.models import load_model
 from stimuli.render import Renderer, check_size, renderer_digest
 from stimuli.settings import Faces
+from stimuli.storage import folder
 
 __all__ = ["Entry", "build", "folder", "load", "missing"]
 

@@ -34,3 +34,49 @@ def grid_triangles(rows: int, columns: int) -> np.ndarray:
     index = np.arange(rows * columns).reshape(rows, columns)
     a, b, c, d = index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]
     return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
+
+
+def neighbour_mean(triangles: np.ndarray, vertices: int) -> sparse.csr_array:
+    """The matrix that gives each vertex the mean of the triangles around it."""
+    a, b, c = (_picker(corner, vertices) for corner in triangles.T)
+    corners = a + b + c
+    return _rows_summing_to_one(corners.T @ corners)
+
+
+def crop(triangles: np.ndarray, margin: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
+    """Keep the part of a mesh where the margin (N,) is positive, with a smooth edge.
+
+    Returns the new triangles, and the matrix that makes the new vertices from the old.
+    Vertices just outside move along their edges to where the margin is zero.
+    """
+    inside = margin > 0
+    kept = triangles[inside[triangles].any(axis=1)]
+    start, end = kept[:, [0, 1, 1, 2, 2, 0]].ravel(), kept[:, [1, 0, 2, 1, 0, 2]].ravel()
+    entering = ~inside[start] & inside[end]
+    start, end, same = start[entering], end[entering], np.flatnonzero(inside)
+    share = margin[start] / (margin[start] - margin[end])
+    weights = sparse.csr_array(
+        (
+            np.r_[1 - share, share, np.ones(len(same))],
+            (np.r_[start, start, same], np.r_[start, end, same]),
+        ),
+        shape=(len(margin), len(margin)),
+    )
+    used, renumbered = np.unique(kept, return_inverse=True)
+    return renumbered.reshape(-1, 3), _rows_summing_to_one(weights[used])
+
+
+def _rows_summing_to_one(matrix: sparse.csr_array) -> sparse.csr_array:
+    return (sparse.diags_array(1 / np.maximum(matrix.sum(axis=1), 1e-9)) @ matrix).tocsr()
+
+
+def apply(matrix: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    """The matrix applied to the vertices of values (..., N)."""
+    return (matrix @ values.reshape(-1, values.shape[-1]).T).T.reshape(*values.shape[:-1], -1)
+
+
+def join(*parts: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """One mesh from several, each given as (values (..., N), triangles)."""
+    starts = np.cumsum([0] + [values.shape[-1] for values, _ in parts])
+    triangles = [part[1] + start for part, start in zip(parts, starts, strict=False)]
+    return np.concatenate([values for values, _ in parts], axis=-1), np.concatenate(triangles)

@@ -5,8 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from PIL import Image
 
 from stimuli.errors import UserError
+
+PALEST = (0.84, 0.62, 0.52)  # the linear RGB that a painted colour approaches and never passes
+TEXELS_PER_MM = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,16 @@ class Finish:
     texture: np.ndarray  # uint8 (rows, columns, 4): how much lines, hair, wrinkles and spots darken
     uv: np.ndarray  # (2, N) texture coordinates, 0 to 1
     wetness: np.ndarray  # (N,) 0 for dry skin, 1 for the eyes
+
+    @classmethod
+    def blank(cls, vertices: int) -> "Finish":
+        return cls(np.zeros((1, 1, 4), np.uint8), np.zeros((2, vertices)), np.zeros(vertices))
+
+    def texture_at(self, px_per_mm: float) -> Image.Image:
+        """The texture with no detail finer than a pixel: sharper and faster than mipmaps."""
+        factor = max(1, round(TEXELS_PER_MM / px_per_mm))
+        layers = Image.fromarray(self.texture).split()  # so that the last is not taken for alpha
+        return Image.merge("RGBA", [layer.reduce(factor) for layer in layers])
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +88,30 @@ class FaceModel:
     @cached_property
     def digest(self) -> str:
         """The SHA-256 of all the model's numbers."""
-        arrays = [self.triangles, self.shape.mean, self.shape.modes]
-        arrays += [self.colour.mean, self.colour.modes]
-        if self.finish:
-            arrays += [self.finish.texture, self.finish.uv, self.finish.wetness]
         digest = hashlib.sha256()
-        for array in arrays:
+        for array in self.arrays().values():
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """All the model's numbers, by name."""
+        return {
+            "triangles": self.triangles,
+            "shape_mean": self.shape.mean,
+            "shape_modes": self.shape.modes,
+            "colour_mean": self.colour.mean,
+            "colour_modes": self.colour.modes,
+            "dimensions": np.array([self.dimensions]),
+            **(vars(self.finish) if self.finish else {}),
+        }
+
+    @classmethod
+    def painted(cls, arrays: dict[str, np.ndarray]) -> "FaceModel":
+        """The painted model whose `arrays` these are."""
+        return cls(
+            arrays["triangles"],
+            Linear(arrays["shape_mean"], arrays["shape_modes"]),
+            Linear(arrays["colour_mean"], arrays["colour_modes"]),
+            int(arrays["dimensions"][0]),
+            Finish(arrays["texture"], arrays["uv"], arrays["wetness"]),
+        )

@@ -1,25 +1,23 @@
 """The one renderer: any face model, off screen, with fixed framing."""
 
-import hashlib
 import sys
 from collections.abc import Generator
 from contextlib import closing
-from functools import cache
 from pathlib import Path
 
 import moderngl
 import numpy as np
-from PIL import Image
 
 from stimuli.errors import UserError
 from stimuli.mesh import Normals
 from stimuli.models import load_model
-from stimuli.morphable import FaceModel, Finish
+from stimuli.morphable import PALEST, FaceModel, Finish
 from stimuli.settings import MAX_SIDE_PX, Faces
+from stimuli.shadows import ambient_share, key_share
 from stimuli.stage import Stage
+from stimuli.storage import source_digest
 
 SHADERS = Path(__file__).with_name("shaders")
-SAMPLES = 4  # per pixel; every OpenGL 3.3 driver offers this many
 BATCH = 32  # faces that share one pass over the model's modes
 PER_FACE = "x y z nx ny nz red green blue hair wrinkles spots".split()  # noqa: SIM905
 
@@ -43,13 +41,11 @@ def check_size(size_px: tuple[int, int]) -> None:
         )
 
 
-@cache
 def renderer_digest() -> str:
     """A digest of the code that turns a model into pixels, so that no stale image is shown."""
-    here = Path(__file__)
-    files = [here, here.with_name("stage.py"), here.with_name("mesh.py")]
-    files += [SHADERS / "face.vert", SHADERS / "face.frag"]
-    return hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode()).hexdigest()
+    return source_digest(
+        "render.py", "stage.py", "shadows.py", "mesh.py", "morphable.py", "shaders/*"
+    )
 
 
 def open_context() -> moderngl.Context:
@@ -73,48 +69,59 @@ class Renderer:
         self._model, self._size_px = model, size_px
         grey = faces.background / 255
         self._background = (grey, grey, grey, 1.0)
-        vertices = model.shape.mean.shape[1]
-        self._normals = Normals(model.triangles, vertices)
+        self._normals = Normals(model.triangles, model.shape.mean.shape[1])
         stage = Stage(model, faces, size_px)
-        finish = model.finish or Finish(
-            np.zeros((1, 1, 4), np.uint8), np.zeros((2, vertices)), np.zeros(vertices)
-        )
+        # In software, drawing large and shrinking takes half as long as multisampling.
+        factor = 2 if max(size_px) > 256 else 4
 
         self._gl = gl = open_context()
-        gl.enable(gl.DEPTH_TEST | gl.CULL_FACE)
         gl.front_face = "cw"  # the projection flips y, so that rows are read top first
-        self._canvas = gl.framebuffer(
-            gl.renderbuffer(size_px, samples=SAMPLES),
-            gl.depth_renderbuffer(size_px, samples=SAMPLES),
+        large_px = factor * size_px[0], factor * size_px[1]
+        large = gl.texture(large_px, 4)
+        large.use(1)
+        self._canvas = gl.framebuffer(large, gl.depth_renderbuffer(large_px))
+        self._image = gl.framebuffer(gl.renderbuffer(size_px))
+        self._mesh, self._rows = self._upload(stage, factor)
+        shrink = self._program("shrink", large=1, taps=factor // 2, image_px=size_px)
+        corners = gl.buffer(np.array([-1, -1, 3, -1, -1, 3], "f4").tobytes())
+        self._shrink = gl.vertex_array(shrink, [(corners, "2f", "corner")])
+
+    def _program(self, name: str, **uniforms: object) -> moderngl.Program:
+        sources = [(SHADERS / f"{name}.{kind}").read_text("utf-8") for kind in ("vert", "frag")]
+        program = self._gl.program(sources[0], sources[1])
+        for uniform, value in uniforms.items():
+            program[uniform] = value
+        return program
+
+    def _upload(
+        self, stage: Stage, factor: int
+    ) -> tuple[moderngl.VertexArray, list[moderngl.Buffer]]:
+        """The mesh, and the buffers that each face fills."""
+        gl, model = self._gl, self._model
+        vertices = model.shape.mean.shape[1]
+        finish = model.finish or Finish.blank(vertices)
+        detail = finish.texture_at(factor * stage.px_per_mm)
+        texture = gl.texture(detail.size, 4, detail.tobytes())
+        texture.repeat_x = texture.repeat_y = False
+        texture.use(0)
+        program = self._program(
+            "face",
+            projection=tuple(stage.projection.T.flat),
+            camera=tuple(stage.camera),
+            light=tuple(stage.light),
+            painted=model.finish is not None,
+            ceiling=PALEST,
         )
-        self._resolved = gl.framebuffer(gl.renderbuffer(size_px))
-        self._bind_texture(finish, stage.px_per_mm)
-        program = gl.program(
-            (SHADERS / "face.vert").read_text("utf-8"), (SHADERS / "face.frag").read_text("utf-8")
-        )
-        program["projection"] = tuple(stage.projection.T.flat)
-        program["camera"] = tuple(stage.camera)
-        program["light"] = tuple(stage.light)
-        program["painted"] = model.finish is not None
-        fixed = np.vstack([finish.uv, finish.wetness, *stage.light_shares()])
-        self._rows = [gl.buffer(bytes(4 * vertices), dynamic=True) for _ in PER_FACE]
-        self._mesh = gl.vertex_array(
+        shares = key_share(model, stage.light), ambient_share(model)
+        fixed = np.vstack([finish.uv, finish.wetness, *shares]).T.astype("f4")
+        rows = [gl.buffer(bytes(4 * vertices), dynamic=True) for _ in PER_FACE]
+        content = [(row, "f", name) for row, name in zip(rows, PER_FACE, strict=True)]
+        mesh = gl.vertex_array(
             program,
-            [(row, "f", name) for row, name in zip(self._rows, PER_FACE, strict=True)]
-            + [(gl.buffer(fixed.T.astype("f4").tobytes()), "2f 3f", "uv", "surface")],
+            [*content, (gl.buffer(fixed.tobytes()), "2f 3f", "uv", "surface")],
             gl.buffer(model.triangles.astype("u4").tobytes()),
         )
-
-    def _bind_texture(self, finish: Finish, px_per_mm: float) -> None:
-        # Shrinking it once here is sharper and faster than mipmaps.
-        texels_per_mm = np.abs(finish.texture.shape[0] * np.ptp(finish.uv[1])) / np.ptp(
-            self._model.shape.mean[1]
-        )
-        factor = max(1, round(texels_per_mm / px_per_mm))
-        layers = [Image.fromarray(finish.texture[..., index]).reduce(factor) for index in range(4)]
-        texture = self._gl.texture(layers[0].size, 4, Image.merge("RGBA", layers).tobytes())
-        texture.repeat_x = texture.repeat_y = False
-        texture.use()
+        return mesh, rows
 
     def draw(self, coefficients: np.ndarray) -> Generator[np.ndarray, None, None]:
         """One image (height, width, 3) for each row of coefficients."""
@@ -130,11 +137,14 @@ class Renderer:
             buffer.write(row)
         self._canvas.use()
         self._canvas.clear(color=self._background)
+        self._gl.enable_only(self._gl.DEPTH_TEST | self._gl.CULL_FACE)
         self._mesh.render()
-        self._gl.copy_framebuffer(self._resolved, self._canvas)
+        self._image.use()
+        self._gl.enable_only(self._gl.NOTHING)
+        self._shrink.render()
         width, height = self._size_px
         image = np.empty((height, width, 3), np.uint8)
-        self._resolved.read_into(image)
+        self._image.read_into(image)
         return image
 
     def close(self) -> None:

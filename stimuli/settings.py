@@ -19,8 +19,8 @@ class Faces(Settings):
 
     model: Literal["builtin", "ict", "bfm"] = "builtin"
     path: Path | None = None
-    yaw_deg: float = Field(0, ge=-45, le=45)
-    pitch_deg: float = Field(0, ge=-30, le=30)
-    light_azimuth_deg: float = Field(0, ge=-90, le=90)
-    light_elevation_deg: float = Field(20, ge=-90, le=90)
-    background: int = Field(128, ge=0, le=255)
+    yaw_deg: float = Field(default=0, ge=-45, le=45)
+    pitch_deg: float = Field(default=0, ge=-30, le=30)
+    light_azimuth_deg: float = Field(default=0, ge=-90, le=90)
+    light_elevation_deg: float = Field(default=20, ge=-90, le=90)
+    background: int = Field(default=128, ge=0, le=255)

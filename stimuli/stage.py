@@ -1,19 +1,21 @@
 """Camera, pose and light, all expressed in the model's own coordinates."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from stimuli.morphable import FaceModel
 from stimuli.settings import Faces
 
 CAMERA_DISTANCE_MM = 700
+FRAME_SDS = 7.5  # room around the mean face; at twice the typical radius, this is 3.75 SD
 
 
 class Stage:
     """The fixed framing and lighting under which every face of a model is drawn."""
 
     def __init__(self, model: FaceModel, faces: Faces, size_px: tuple[int, int]) -> None:
-        self._model = model
-        centre, half_mm = np.array([0, -25, -40]), np.array([110, 125])
+        centre, half_mm = _frame(model)
         self.px_per_mm = float(min(np.array(size_px) / (2 * half_mm)))
         turn = _pose(faces.yaw_deg, faces.pitch_deg)
         self.camera = centre + CAMERA_DISTANCE_MM * turn[2]
@@ -22,8 +24,14 @@ class Stage:
         view[:3] = np.column_stack([turn, -turn @ self.camera])
         self.projection = _perspective(2 * self.px_per_mm / np.array(size_px)) @ view
 
-    def light_shares(self) -> np.ndarray:
-        return np.ones((2, self._model.shape.mean.shape[1]))
+
+@lru_cache(maxsize=2)
+def _frame(model: FaceModel) -> tuple[np.ndarray, np.ndarray]:
+    """The point that the camera looks at, and the half width and height that it must take in."""
+    mean, reach = model.shape.mean.astype(float), FRAME_SDS * model.shape.sd()
+    centre = ((mean - reach).min(axis=1) + (mean + reach).max(axis=1)) / 2
+    nearer = CAMERA_DISTANCE_MM / (CAMERA_DISTANCE_MM - (mean[2] - centre[2]))
+    return centre, ((np.abs(mean - centre[:, None]) + reach) * nearer).max(axis=1)[:2]
 
 
 def _pose(right_deg: float, up_deg: float) -> np.ndarray:

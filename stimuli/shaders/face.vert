@@ -1,18 +1,19 @@
 #version 330
-// Lights each vertex. The meshes are nearly as fine as the pixels, so lighting each fragment
-// would cost far more and look the same.
+// Lights each vertex, in linear light. The meshes are nearly as fine as the pixels, so lighting
+// each fragment would cost far more and look the same.
 
 uniform mat4 projection;
 uniform vec3 camera;
 uniform vec3 light;
-uniform bool painted;
+uniform bool painted; // colours are log-odds of the ceiling, rather than sRGB
+uniform vec3 ceiling;
 
 in float x, y, z, nx, ny, nz, red, green, blue, hair, wrinkles, spots;
 in vec2 uv;
 in vec3 surface; // wetness, and the shares of key and ambient light that reach the vertex
 
-centroid out vec3 code;
-centroid out vec3 amounts;
+out vec3 code;
+out vec3 amounts;
 out vec2 texel;
 
 vec3 to_linear(vec3 c) {
@@ -23,12 +24,28 @@ vec3 to_srgb(vec3 c) {
     return mix(c * 12.92, 1.055 * pow(c, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, c));
 }
 
+// Red light travels furthest in skin, so it leaks into shade.
+vec3 bleed(float share) {
+    return share + share * (1.0 - share) * vec3(0.55, 0.12, 0.0);
+}
+
 void main() {
     vec3 position = vec3(x, y, z), normal = vec3(nx, ny, nz), colour = vec3(red, green, blue);
-    vec3 albedo = to_linear(clamp(colour, 0.0, 1.0));
-    vec3 lit = albedo * (0.3 + 0.75 * max(dot(normal, light), 0.0));
-    code = to_srgb(lit + 1e-9 * surface * camera * float(painted));
-    amounts = max(vec3(hair, wrinkles, spots), 0.0);
+    vec3 view = normalize(camera - position);
+    float wet = surface.x, facing = max(dot(normal, view), 0.0);
+    vec3 albedo = painted ? ceiling / (1.0 + exp(-colour)) : to_linear(clamp(colour, 0.0, 1.0));
+
+    float key = max(dot(normal, light) + 0.1, 0.0) / 1.1;
+    vec3 diffuse = 0.80 * bleed(key * key * surface.y)
+        + (0.10 + 0.26 * facing) * bleed(surface.z * surface.z);
+
+    float mirror = max(dot(normal, normalize(light + view)), 1e-4);
+    float sheen = 0.030 * pow(mirror, 14.0) + (0.035 + 0.25 * wet) * pow(mirror, 70.0);
+    float glint = 1.6 * pow(mirror, 420.0);
+    float gloss = surface.y * mix(sheen, glint, smoothstep(0.7, 1.0, wet));
+
+    code = to_srgb(max(albedo * diffuse + gloss, 1e-6));
+    amounts = vec3(hair, wrinkles, spots);
     texel = uv;
     gl_Position = projection * vec4(position, 1.0);
 }

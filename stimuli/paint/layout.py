@@ -1,0 +1,87 @@
+"""The standard face that is painted, in mm, with the pupils at y = 0 and the corneas near z = 0.
+
+Curves describe the side with x > 0.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.interpolate import CubicSpline, PchipInterpolator
+
+EYE_X = 31.5
+EYE_INNER, EYE_OUTER = 16.5, 45.5
+MOUTH_X = 25.0
+
+
+class Curve:
+    """A smooth function through values at rising positions, constant beyond its ends."""
+
+    def __init__(
+        self, positions: Sequence[float], values: Sequence[float], monotone: bool = True
+    ) -> None:
+        self._ends = positions[0], positions[-1]
+        self._spline = (PchipInterpolator if monotone else CubicSpline)(positions, values)
+
+    def __call__(self, position: np.ndarray | float) -> np.ndarray:
+        return self._spline(np.clip(position, *self._ends))
+
+
+upper_lid = Curve([16.5, 19.5, 24, 31, 39, 45.5], [-2.4, -0.5, 2.4, 3.9, 2.7, -0.8], monotone=False)
+lower_lid = Curve(
+    [16.5, 20, 26, 33, 40, 45.5], [-2.8, -3.3, -4.6, -5.2, -4.0, -1.2], monotone=False
+)
+lid_crease = Curve([14, 18, 24, 32, 41, 49], [-1, 3, 5.6, 6.9, 5.3, 0.5], monotone=False)
+brow = Curve([8, 18, 32, 44, 52, 59], [14.4, 16.2, 18, 18, 15.4, 11], monotone=False)
+brow_half_height = Curve([8, 16, 30, 44, 59], [2.8, 3.7, 3.3, 2.7, 1.5])
+upper_lip = Curve([-5.5, 0, 5.5, 12, 19, 25], [-60.5, -61.5, -60.5, -62, -65, -68.2])
+lip_line = Curve([-8, 0, 8, 17, 22, 25], [-68, -68.5, -68, -68.5, -68.6, -68.4])
+lower_lip = Curve([0, 5, 12, 19, 25], [-78, -77.9, -76.6, -73.6, -68.8])
+
+
+def step(start: float, end: float, value: np.ndarray) -> np.ndarray:
+    """Rises smoothly from 0 at `start` to 1 at `end`, whichever is larger."""
+    t = np.clip((value - start) / (end - start), 0, 1)
+    return t * t * (3 - 2 * t)
+
+
+def bell(value: np.ndarray, width: np.ndarray | float) -> np.ndarray:
+    """1 at zero, falling to 1/e at ± width."""
+    return np.exp(-np.minimum((value / width) ** 2, 50))
+
+
+def spot(
+    x: np.ndarray,
+    y: np.ndarray,
+    centre: tuple[float, float],
+    size: tuple[float, float],
+    tilt_deg: float = 0,
+) -> np.ndarray:
+    """An elliptic bell, turned anticlockwise, with its mirror image. Smooth across the midline."""
+    cos, sin = np.cos(np.radians(tilt_deg)), np.sin(np.radians(tilt_deg))
+
+    def one(dx: np.ndarray, dy: np.ndarray) -> np.ndarray:
+        return bell(cos * dx + sin * dy, size[0]) * bell(cos * dy - sin * dx, size[1])
+
+    here = one(x - centre[0], y - centre[1])
+    return here + one(-x - centre[0], y - centre[1]) if centre[0] else here
+
+
+def waves(
+    points: np.ndarray, scale_mm: float, rng: np.random.Generator, count: int = 24
+) -> np.ndarray:
+    """A draw, of unit variance, from a Gaussian process with this correlation length."""
+    frequencies = rng.normal(0, 1 / scale_mm, (count, 3))
+    phases = np.einsum("wc,cn->wn", frequencies, points) + rng.uniform(0, 2 * np.pi, (count, 1))
+    return np.cos(phases.astype(np.float32)).sum(axis=0) * np.sqrt(2 / count)
+
+
+def symmetric_waves(points: np.ndarray, scale_mm: float, rng: np.random.Generator) -> np.ndarray:
+    """The same, but equal on the two sides of the face and smooth between them."""
+    return waves(np.vstack([np.hypot(points[0], 8), points[1:]]), scale_mm, rng)
+
+
+def unwrapped(chart: np.ndarray) -> np.ndarray:
+    """Positions (2, N) on a flat sheet: the front as seen, with the sides folded out."""
+    x, y, z = chart
+    behind = 6 * np.logaddexp(0, (-z - 32) / 6)
+    return np.stack([x + 0.55 * behind * np.tanh(x / 30), y])

@@ -1,0 +1,8 @@
+#version 330
+// One triangle that covers the image.
+
+in vec2 corner;
+
+void main() {
+    gl_Position = vec4(corner, 0.0, 1.0);
+}

@@ -1,0 +1,46 @@
+"""The user's cache folder, which holds only what the program can make again."""
+
+import hashlib
+import os
+import zipfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+from filelock import FileLock
+
+Arrays = dict[str, np.ndarray]
+
+
+def folder() -> Path:
+    """`FACESPACE_CACHE` if it is set, else the platform's cache folder for this user."""
+    chosen = os.environ.get("FACESPACE_CACHE")
+    return Path(chosen) if chosen else platformdirs.user_cache_path("facespace", appauthor=False)
+
+
+@cache
+def source_digest(*patterns: str) -> str:
+    """A digest of this package's files that match, which changes whenever their output could."""
+    package = Path(__file__).parent
+    files = [file for pattern in patterns for file in sorted(package.glob(pattern))]
+    return hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode()).hexdigest()
+
+
+def stored(name: str, make: Callable[[], Arrays]) -> Arrays:
+    """The arrays kept under this name. They are made and kept first if absent or damaged."""
+    path = folder() / "models" / f"{name}.npz"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        try:
+            with path.open("rb") as file:
+                return dict(np.lib.npyio.NpzFile(file))  # a zip file checks its own CRCs
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+            pass
+        arrays = make()
+        part = path.with_suffix(".part")
+        with part.open("wb") as output:
+            np.savez(output, allow_pickle=False, **arrays)
+        part.replace(path)
+        return arrays
