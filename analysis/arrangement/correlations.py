@@ -72,7 +72,8 @@ def correlate_sessions(matches: Matches, rng: np.random.Generator) -> Correlatio
     counts = comparisons.agg(n=("first", "size"), participants=("person", "nunique")).reset_index()
     same = (counts["faces"] == "same").to_numpy()
     by_participant = _by_participant(rows)
-    tables, effects = [], {}
+    tables = []
+    effects: dict[str, FaceEffect] = {}
     for method, r, resampled in zip(METHODS, estimate, samples.swapaxes(0, 1), strict=True):
         ends = [*interval(resampled), *fisher_interval(r, counts["n"].to_numpy())]
         names = ["ci_low", "ci_high", "fisher_ci_low", "fisher_ci_high"]

@@ -109,7 +109,7 @@ def plot_curvatures(paraboloids: Paraboloids, ax: Axes) -> None:
     for row in table.itertuples():
         stars = "*" * sum(row.p_bonferroni < level for level in (0.05, 0.01, 0.001))
         ax.text(row.eccentricity, 1, stars, ha="center", transform=ax.get_xaxis_transform())
-    ax.set(xlabel=ECCENTRICITY, ylabel="Curvature (dissimilarity per 1,000 SD²)")
+    ax.set(xlabel=ECCENTRICITY, ylabel="Curvature × 1,000 (per SD²)")
     ax.set_ylim(bottom=min(0, ax.get_ylim()[0]))
     ax.legend(loc="lower left")
 

@@ -83,8 +83,8 @@ class FunctionFits:
 def fit_functions(judgements: Judgements, rng: np.random.Generator) -> FunctionFits:
     """Least-squares fits to single judgements, cross-validated over four folds of pairs."""
     ratings, item = judgements.column("dissimilarity"), judgements.column("item")
-    if len(judgements.geometries) < 2 * FOLDS or np.ptp(ratings) == 0:
-        raise NeedsMore(f"at least {2 * FOLDS} geometries, and judgements that vary")
+    if len(judgements.geometries) < 2 * FOLDS:
+        raise NeedsMore(f"at least {2 * FOLDS} geometries")
     pairs = judgements.pairs.assign(mean=judgements.pair_means(), n=np.bincount(item))
     fold = rng.permutation(len(pairs)) % FOLDS
     ceiling = variance_ceiling(judgements.rows)
@@ -117,7 +117,7 @@ def fit_functions(judgements: Judgements, rng: np.random.Generator) -> FunctionF
 def _fit(function: Function, pairs: pd.DataFrame) -> np.ndarray:
     """Pair means weighted by their counts give the same fit as single judgements, much sooner."""
     guess, power = np.transpose(list(function.start.values()))
-    unit = pairs["distance"].max() ** power if pairs["distance"].any() else np.ones_like(power)
+    unit = (pairs["distance"].max() or 1) ** power
     inputs = pairs[list(function.inputs)].to_numpy().T
     mean, weight = pairs["mean"].to_numpy(), np.sqrt(pairs["n"].to_numpy())
     fit = least_squares(lambda x: weight * (function.curve(*inputs, *x * unit) - mean), guess)

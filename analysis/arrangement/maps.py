@@ -73,7 +73,7 @@ def plot_paraboloids(paraboloids: Paraboloids, sheet: Figure) -> None:
         table[["radial", "tangential", "eccentricity"]].to_numpy().T[..., None, None]
     )
     bowls = np.nan_to_num(a * (x - eccentricity) ** 2 + b * y**2)
-    top, ticks = max(bowls.max(), 1), np.round([-reach, reach], 1)
+    top, ticks = max(bowls.max(), 1), np.round([0, reach], 1)
     for index, ax in _panels(sheet, len(table), projection="3d"):
         bowl = ax.plot_surface(x, y, bowls[index], cmap=COLOUR_MAP, vmin=0, vmax=top, linewidth=0)
         ax.set(xticks=ticks, yticks=ticks, zticks=[], zlim=(0, top))

@@ -48,6 +48,8 @@ def analyse_pairs(folder: Path | str, study: str | None = None, seed: int = 0) -
 
     def attempt(name: str, part: Callable[..., Part]) -> Part | None:
         try:
+            if judgements.rows["dissimilarity"].nunique() == 1:
+                raise NeedsMore("judgements that differ from each other")
             return part(judgements, stream(seed, name))
         except NeedsMore as missing:
             needs[name] = str(missing)

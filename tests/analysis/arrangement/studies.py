@@ -1,9 +1,13 @@
 """Pair-arrangement studies to test with, as the reader would return them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from analysis.arrangement.observers import judge
+from analysis.arrangement.anisotropy import Model
+from analysis.arrangement.judgements import Judgements
+from analysis.arrangement.observers import judge, sigmoid
 from stimuli.geometry import pair_geometries
 
 
@@ -30,3 +34,30 @@ def answered(rows, seed=0, **observer):
 
 def study(participants=8, sets="AAB", geometries=None, seed=0, **observer):
     return answered(design(participants, sets, geometries), seed, **observer)
+
+
+def judgements(*arguments, **options):
+    return Judgements.of(study(*arguments, **options))
+
+
+def saved(rows, folder):
+    """The folder, with the rows in it as one trial file."""
+    folder.mkdir(exist_ok=True)
+    rows.to_csv(folder / "trials.csv", index=False)
+    return folder
+
+
+CURVES = {
+    "sigmoid": sigmoid,
+    "linear": lambda distance: 0.05 + 0.9 * distance / 80,
+    "saturating": lambda distance: 0.95 * (1 - np.exp(-distance / 15)),
+}
+
+
+def rejection_rate(studies, participants, **observer):
+    """The share of simulated three-session studies in which the anisotropy test rejects k = 1."""
+    rows = design(participants).astype({"participant": "category", "pair": "category"})
+    indexed = Judgements.of(answered(rows))  # in the order of `rows`, which is sorted already
+    model = Model.of(indexed)
+    totals = (indexed.sums(judge(rows, seed, **observer)[:, 0]) for seed in range(studies))
+    return np.mean([replace(model, totals=study).test().p < 0.05 for study in totals])

@@ -1,0 +1,140 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.io import loadmat
+
+from analysis.arrangement import correlations, resampling
+from analysis.arrangement.correlations import correlate_sessions, fisher_interval
+from analysis.arrangement.judgements import Judgements
+from analysis.arrangement.sessions import match_sessions
+from analysis.stats import rm_anova
+from stimuli.errors import UserError
+from stimuli.geometry import geometry_of, pair_geometries
+from tests.analysis.arrangement.studies import study
+
+SCIPY = {"pearson": stats.pearsonr, "spearman": stats.spearmanr}
+
+
+@pytest.fixture(autouse=True)
+def fewer_resamples(monkeypatch):
+    monkeypatch.setattr(resampling, "RESAMPLES", 300)
+
+
+def correlated(rows):
+    return correlate_sessions(match_sessions(Judgements.of(rows)), np.random.default_rng(0))
+
+
+def test_the_interval_of_table_5_2():
+    assert list(np.round(fisher_interval(0.753, 15 * 232), 4)) == [0.7382, 0.7670]
+
+
+@pytest.mark.parametrize("method", SCIPY)
+def test_tables_equal_a_direct_calculation_on_those_who_did_every_session(method):
+    rows = study(7).query("session < 3 or participant <= '05'")
+    result = correlated(rows.sample(frac=1, random_state=0))
+    cube = rows.query("participant <= '05'")["dissimilarity"].to_numpy().reshape(5, 3, 232)
+    orders = [(0, 1), (0, 2), (1, 2)]
+    r = np.array([SCIPY[method](cube[:, s].ravel(), cube[:, t].ravel())[0] for s, t in orders])
+    z = np.arctanh([[SCIPY[method](own[s], own[t])[0] for s, t in orders] for own in cube])
+
+    pooled = result.pooled.query("method == @method")
+    assert list(pooled["sessions"]) == ["1-2", "1-3", "2-3"]
+    assert list(pooled["n"]) == [5 * 232] * 3
+    np.testing.assert_allclose(pooled["r"], r)
+    row, anova = result.anova_table().set_index("method").loc[method], rm_anova(pd.DataFrame(z))
+    np.testing.assert_allclose(row[["f", "df1", "df2", "p"]], [anova.f, 2, 8, anova.p])
+    assert row["contrast_p"] == pytest.approx(stats.ttest_rel(z[:, 0], z[:, 1:].mean(axis=1))[1])
+    assert row["face_share"] == pytest.approx(r[0] - r[1:].mean())
+    assert row["thesis_share"] == pytest.approx(r[0] ** 2 - np.mean(r[1:] ** 2))
+    assert 0 < row["ci_low"] < row["face_share"] < row["ci_high"]
+
+
+def test_a_resample_equals_the_correlation_of_its_repeated_rows():
+    rng = np.random.default_rng(0)
+    person, unit = np.divmod(np.arange(60), 12)
+    x, y = rng.integers(6, size=(2, 60)) / 5  # with ties
+    rows = pd.DataFrame({"person": person, "unit": unit, "first": x, "second": y})
+    people, units = rng.integers(3, size=(4, 5)) + 1, rng.integers(3, size=(4, 12))
+    found = correlations._correlator(rows)(people.astype(float), units.astype(float))
+    for r, times in zip(found, people[:, person] * units[:, unit], strict=True):
+        expected = [SCIPY[method](x.repeat(times), y.repeat(times))[0] for method in SCIPY]
+        np.testing.assert_allclose(r, expected)
+
+
+def test_intervals_are_as_wide_as_studies_vary_and_fishers_are_not():
+    spread = np.std(
+        [
+            np.corrcoef(np.split(rows.sort_values("session", kind="stable")["dissimilarity"], 2))[
+                0, 1
+            ]
+            for rows in (study(15, "AB", seed=seed) for seed in range(40))
+        ]
+    )
+    row = correlated(study(15, "AB")).pooled.iloc[0]
+    assert 0.8 < (row["ci_high"] - row["ci_low"]) / (2 * 1.96 * spread) < 2
+    assert (row["fisher_ci_high"] - row["fisher_ci_low"]) / (2 * 1.96 * spread) < 0.6
+
+
+def test_the_published_sets_match_but_for_the_geometry_that_set_a_lacks(shared):
+    geometries = {}
+    for name in "AB":
+        vectors = loadmat(shared / "data/published-pairs" / f"facepair_info_set_{name}.mat")["p"]
+        geometries[name] = np.array([geometry_of(pair.T) for pair in vectors])
+    rows = study(3, "AAB", geometries)
+    result = correlated(rows)
+
+    assert len(Judgements.of(rows).geometries) == 232
+    unmatched = result.matches.unmatched.round(1)
+    assert unmatched[
+        ["sessions", "stimulus_set", "judgements", "r1", "r2", "theta_deg"]
+    ].to_numpy().tolist() == [[sessions, "B", 3, 5.7, 11.4, 77.1] for sessions in ("1-3", "2-3")]
+    low, high = np.sort(rows[["r1", "r2"]].round(2), axis=1).T
+    rows = rows.assign(low=low, high=high, angle=rows["theta_deg"].round(1) * (low > 0))
+    first, second, third = (part for _, part in rows.groupby("session"))
+    same = first.merge(second, on=["participant", "pair"])
+    other = first.merge(third, on=["participant", "low", "high", "angle"])
+    for row, table in zip(result.pooled.itertuples(), [same, other], strict=False):
+        assert row.n == len(table) == 3 * 232
+        assert row.r == pytest.approx(table["dissimilarity_x"].corr(table["dissimilarity_y"]))
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 3])
+def test_sets_match_when_one_is_rounded_swapped_and_has_angles_at_the_norm(decimals):
+    rows = study(2)
+    b = rows["stimulus_set"] == "B"
+    other = rows.copy()
+    other.loc[b, ["r1", "r2", "theta_deg"]] = (
+        rows.loc[b, ["r2", "r1", "theta_deg"]].round(decimals).to_numpy()
+    )
+    other.loc[b & (rows["r1"] == 0), "theta_deg"] = 90
+    np.testing.assert_allclose(correlated(other).pooled["r"], correlated(rows).pooled["r"])
+
+
+def test_the_sets_and_not_the_session_numbers_say_which_faces_are_the_same():
+    result = correlated(study(4, "ABA").replace({"session": {1: 2, 2: 10, 3: 11}}))
+    pooled = result.pooled.query("method == 'pearson'").set_index("sessions")
+    assert pooled["faces"].to_dict() == {"2-10": "different", "2-11": "same", "10-11": "different"}
+    assert result.face_effects["pearson"].contrast.mean > 0
+
+
+def test_each_comparison_has_its_own_participants_when_nobody_did_every_session():
+    rows = study(4).query("session == 1 or (session == 2) == (participant <= '02')")
+    result = correlated(rows)
+    assert not result.matches.did_all_sessions
+    assert list(result.pooled["n"]) == [2 * 232] * 4
+    assert np.isnan(result.anova_table()["f"]).all()
+
+
+def test_one_pair_with_two_geometries_is_refused():
+    geometries = pair_geometries(40)
+    rows = study(2, "AB", {"A": geometries, "B": geometries[::-1]})
+    rows = rows.assign(stimulus_set="A", pair=rows["pair"].str[1:])
+    with pytest.raises(UserError, match=r"Pair 001 of set A has two geometries.*session 2"):
+        Judgements.of(rows)
+
+
+def test_angles_in_radians_are_refused():
+    rows = study(1, "A")
+    with pytest.raises(UserError, match="radians"):
+        Judgements.of(rows.assign(theta_deg=np.radians(rows["theta_deg"])))
