@@ -1,0 +1,66 @@
+"""Image models, and a user's own, as observers on the pair task."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.arrangement.judgements import Judgements
+from analysis.image_models.predictions import read_predictions
+from analysis.image_models.scores import MIN_PAIRS, Ranking, rank_models
+from stimuli.errors import UserError
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The models' ranking, and what it was computed from, with a row for each pair compared."""
+
+    ranking: Ranking
+    pairs: pd.DataFrame  # stimulus_set, pair and the participants' mean dissimilarity
+    distances: pd.DataFrame  # a column a model
+    training: str  # what the image models learnt from; empty without them
+    warnings: list[str]
+
+
+def compare_models(
+    judgements: Judgements, images: Path | None = None, predictions: Path | None = None
+) -> Comparison:
+    """Rank face-space distance, the models of the pairs' `images`, and a file of `predictions`.
+
+    All are scored on the same pairs: those for which every one of them has a distance.
+    """
+    pairs = judgements.pairs
+    # Rounding keeps pairs of one geometry tied, in whatever order their arithmetic was done.
+    geometry = judgements.geometries["distance"].to_numpy()[pairs["geometry"]].round(9)
+    distances = pd.DataFrame({"face-space": geometry})
+    training, own = "", None
+    warnings: list[str] = []
+    if predictions is not None:  # first, as a fault in it should not wait for the learning
+        own, warnings = read_predictions(pairs, Path(predictions))
+    if images is not None:
+        from analysis.image_models.distances import image_distances  # scikit-learn loads slowly
+
+        found = image_distances(pairs, Path(images))
+        distances = distances.join(found.table, how="inner")
+        training, warnings = found.training, [*warnings, *found.warnings]
+    if own is not None:
+        taken = [*distances.columns, "stimulus_set", "pair", "dissimilarity"]
+        own = own.rename(columns={name: f"{name} (yours)" for name in taken})
+        distances = distances.join(own, how="inner")
+    if len(distances) < MIN_PAIRS:
+        raise UserError(
+            f"Only {len(distances)} judged pairs have a distance from every model, and the "
+            f"comparison needs {MIN_PAIRS}. Add images or predictions for more of them."
+        )
+    means = judgements.means()
+    means = means[means["item"].isin(distances.index)]
+    ranking = rank_models(means, distances)
+    warnings += [
+        f"Model {row.model} predicts the opposite of the judgements. If its values are "
+        "similarities, negate them."
+        for row in ranking.scores[ranking.scores["ci_high"] < 0].itertuples()
+    ]
+    compared = pairs.loc[distances.index, ["stimulus_set", "pair"]].assign(
+        dissimilarity=means.groupby("item")["dissimilarity"].mean()
+    )
+    return Comparison(ranking, compared, distances, training, warnings)

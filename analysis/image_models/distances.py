@@ -1,0 +1,158 @@
+"""How far apart each image model puts the two faces of every pair."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from analysis.image_models.scores import MIN_PAIRS
+from analysis.models.hebbian import network
+from analysis.models.hebbian.rule import respond
+from analysis.models.images import files_below, from_rgb, read_images
+from analysis.models.infomax.representations import Eigenfaces, architecture_1, architecture_2
+from analysis.trials.selection import listed
+from stimuli.errors import UserError
+from stimuli.models import load_model
+from stimuli.render import render_faces
+from stimuli.seeds import stream
+from stimuli.settings import Faces
+
+LEARNT_FACES = 300
+COMPONENTS = 50
+OUTPUT_NEURONS = 25
+_TOO_ALIKE = (
+    "The images hold too few different faces for the models to learn from some and be tested on "
+    "others. Export the pairs again, with their faces.json."
+)
+
+
+@dataclass(frozen=True)
+class ImageDistances:
+    """A column a model, with a row for each pair that has images, and how the models learnt."""
+
+    table: pd.DataFrame
+    training: str
+    warnings: list[str]
+
+
+def image_distances(pairs: pd.DataFrame, folder: Path) -> ImageDistances:
+    """The distances of `pairs` (stimulus_set, pair), from `pair-<pair>_face-1` and `-2` images.
+
+    No model learns from a face that it is asked about. With the folder's `faces.json` they learn
+    from new faces of the same kind. Without it, they learn from the other half of the pairs.
+    """
+    index, images, warnings = _read_pairs(pairs, folder)
+    if faces := _read_settings(folder / "faces.json"):
+        try:
+            learnt = _new_faces(faces, images.shape[2:])
+        except UserError as error:
+            warnings.append(f"New faces for the models to learn from could not be drawn. {error}")
+        else:
+            training = f"{LEARNT_FACES} new random faces of the {faces.model} model"
+            return ImageDistances(
+                model_distances(learnt, images).set_axis(index), training, warnings
+            )
+    training = "the other half of the pairs, for each half in turn"
+    return ImageDistances(_by_halves(images).set_axis(index), training, warnings)
+
+
+def model_distances(learnt: np.ndarray, pairs: np.ndarray) -> pd.DataFrame:
+    """Euclidean distances within pairs (n, 2, h, w), for models trained on `learnt` (m, h, w)."""
+    rng = stream("image models", "learning")
+    shown = pairs.reshape(-1, *pairs.shape[2:])
+    pixels, learnt_pixels = shown.reshape(len(shown), -1), learnt.reshape(len(learnt), -1)
+    eigenfaces = Eigenfaces.of(learnt_pixels, COMPONENTS)
+    if not len(eigenfaces.axes):
+        raise UserError(_TOO_ALIKE)
+    coordinates = eigenfaces.code(pixels)
+    learnt_maps, shown_maps = (network.edge_maps(images)[None] for images in (learnt, shown))
+    local = network.learn_local(learnt_maps, [rng])
+    output = network.learn_output(network.local_outputs(local, learnt_maps), OUTPUT_NEURONS, [rng])
+    codes = {
+        "pixels": pixels,
+        "eigenfaces": coordinates,
+        "ica-1": coordinates @ architecture_1(eigenfaces, rng).recode,
+        "ica-2": coordinates @ architecture_2(eigenfaces.code(learnt_pixels), rng).recode,
+        "hebbian": respond(output, network.local_outputs(local, shown_maps))[0],
+    }
+    table = pd.DataFrame(
+        {name: np.linalg.norm(c[::2] - c[1::2], axis=1) for name, c in codes.items()}
+    )
+    # Rounding in the matrix products must not put an order on pairs of identical images.
+    return table.astype(float).mask(table["pixels"] == 0, 0, axis=0)
+
+
+def _by_halves(pairs: np.ndarray) -> pd.DataFrame:
+    first_half = stream("image models", "halves").permutation(len(pairs)) % 2 == 0
+    tables = []
+    for tested in (first_half, ~first_half):
+        # Some faces, such as the norm, are in pairs of both halves.
+        seen = {hash(face.tobytes()) for pair in pairs[tested] for face in pair}
+        faces = {hash(face.tobytes()): face for pair in pairs[~tested] for face in pair}
+        learnt = [face for key, face in faces.items() if key not in seen]
+        if len(learnt) < 2:
+            raise UserError(_TOO_ALIKE)
+        table = model_distances(np.stack(learnt), pairs[tested])
+        # Each half's models have their own units, so bring those to the scale of the pixels.
+        table *= table["pixels"].mean() / table.mean().replace(0, np.inf)
+        tables.append(table.set_axis(np.flatnonzero(tested)))
+    return pd.concat(tables).sort_index()
+
+
+def _new_faces(faces: Faces, shape: tuple[int, ...]) -> np.ndarray:
+    size = (LEARNT_FACES, load_model(faces).dimensions)
+    coefficients = stream("image models", "faces").standard_normal(size)
+    return from_rgb(render_faces(faces, coefficients, (shape[1], shape[0])), network.IMAGE_PX)
+
+
+def _read_settings(path: Path) -> Faces | None:
+    if not path.is_file():
+        return None
+    try:
+        return Faces.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise UserError(
+            f"{path} does not hold face settings ({' '.join(map(str, fault['loc']))}: "
+            f"{fault['msg']}). Export the pairs again, or delete the file."
+        ) from None
+
+
+def _read_pairs(pairs: pd.DataFrame, folder: Path) -> tuple[pd.Index, np.ndarray, list[str]]:
+    """Which pairs have both images, those images (n, 2, h, w), and warnings."""
+    by_stem: dict[str, list[Path]] = {}
+    for path in files_below(folder):
+        by_stem.setdefault(path.stem.casefold(), []).append(path)
+    # Where two sets use the same id for different faces, only a name with the set is clear.
+    ambiguous = pairs["pair"].duplicated(keep=False)
+    names = "pair-" + pairs["pair"]
+    names = names.mask(ambiguous, "set-" + pairs["stimulus_set"] + "_" + names)
+    wanted = {
+        item: [_one(by_stem.get(f"{name}_face-{face}".casefold(), [])) for face in (1, 2)]
+        for item, name in names.items()
+    }
+    paths = [path for both in wanted.values() for path in both if path]
+    images = read_images(paths, folder, network.IMAGE_PX)
+    place: dict[Path | None, int] = {path: number for number, path in enumerate(images.paths)}
+    found = {item: both for item, both in wanted.items() if all(path in place for path in both)}
+    lacking = names.drop(list(found))
+    if len(found) < MIN_PAIRS:
+        example = lacking.iloc[0] if len(lacking) else "pair-A001"
+        raise UserError(
+            f"{folder} has both images of {len(found)} of the {len(pairs)} pairs, and at least "
+            f"{MIN_PAIRS} are needed. Export the pairs there, named like {example}_face-1.png and "
+            f"{example}_face-2.png. {' '.join(images.warnings)}".strip()
+        )
+    warnings = images.warnings
+    if len(lacking):
+        warnings.append(f"Left out of the model comparison for want of images: {listed(lacking)}.")
+    places = [[place[path] for path in both] for both in found.values()]
+    return pd.Index(list(found)), images.pixels[np.array(places)], warnings
+
+
+def _one(paths: list[Path]) -> Path | None:
+    if len(paths) > 1:
+        raise UserError(f"{listed(paths)} all name the same face of a pair. Keep one of them.")
+    return paths[0] if paths else None

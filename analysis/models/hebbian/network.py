@@ -1,0 +1,70 @@
+"""The two-layer image network of Wallis (2013, Figure 6), for many runs at once."""
+
+from collections.abc import Sequence
+from math import ceil
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from analysis.models.hebbian.rule import Rule, random_weights, respond, shuffled_epochs, train
+
+IMAGE_PX = 256
+MAP_PX = 64
+POOLS_ACROSS = 4
+POOL_NEURONS = 9
+LOCAL_RULE, LOCAL_UPDATES = Rule(rate=0.001, alpha=POOL_NEURONS), 100 * 50
+OUTPUT_RULE, OUTPUT_UPDATES = Rule(rate=0.001, alpha=1), 300 * 50
+
+
+def edge_maps(images: np.ndarray) -> np.ndarray:
+    """The strength of edges (n, 64, 64), from 0 to 1, in grey images of any size.
+
+    At 256×256 pixels, that is the magnitude of a Laplacian of Gaussian (SD 2), smoothed (SD 5).
+    """
+    # Filtering by matrix products is several times as fast as by convolution at this size.
+    identity = np.eye(IMAGE_PX, dtype=np.float32)
+    blur, bend = (ndimage.gaussian_filter1d(identity, 2, 0, order, truncate=6) for order in (0, 2))
+    shrink = ndimage.gaussian_filter1d(identity, 5, 0).reshape(MAP_PX, -1, IMAGE_PX).mean(axis=1)
+    maps = np.empty((len(images), MAP_PX, MAP_PX), np.float32)
+    for image, edges in zip(images, maps, strict=True):
+        square = np.asarray(Image.fromarray(image - image.min()).resize((IMAGE_PX, IMAGE_PX)))
+        edges[:] = shrink @ np.abs(bend @ square @ blur.T + blur @ square @ bend.T) @ shrink.T
+        edges -= edges.min()
+        edges /= edges.max() or 1
+    return maps
+
+
+def learn_local(maps: np.ndarray, rngs: Sequence[np.random.Generator]) -> np.ndarray:
+    """Layer 1's weights (runs, 16, 9, 256), from edge maps (runs, n, 64, 64)."""
+    patches = _patches(maps)
+    pools, inputs = patches.shape[2:]
+    start = np.stack([random_weights((pools, POOL_NEURONS, inputs), rng) for rng in rngs])
+    order = _order(maps.shape[1], LOCAL_UPDATES, rngs)
+    return train(start.astype(np.float32), patches, order, LOCAL_RULE)
+
+
+def local_outputs(weights: np.ndarray, maps: np.ndarray) -> np.ndarray:
+    """Layer 1's outputs (runs, n, 144)."""
+    by_pool = respond(weights, _patches(maps).swapaxes(1, 2))
+    return by_pool.swapaxes(1, 2).reshape(*maps.shape[:2], -1).astype(float)
+
+
+def learn_output(
+    local: np.ndarray, neurons: int, rngs: Sequence[np.random.Generator]
+) -> np.ndarray:
+    """Layer 2's weights (runs, neurons, 144), from layer 1's outputs. `respond` applies them."""
+    start = np.stack([random_weights((neurons, local.shape[-1]), rng) for rng in rngs])
+    return train(start, local, _order(local.shape[1], OUTPUT_UPDATES, rngs), OUTPUT_RULE)
+
+
+def _order(count: int, updates: int, rngs: Sequence[np.random.Generator]) -> np.ndarray:
+    """The paper's number of updates, however many faces there are."""
+    return shuffled_epochs(count, ceil(updates / count), rngs)
+
+
+def _patches(maps: np.ndarray) -> np.ndarray:
+    """(runs, n, 64, 64) as (runs, n, 16 pools, 256 pixels)."""
+    side = MAP_PX // POOLS_ACROSS
+    tiles = maps.reshape(*maps.shape[:2], POOLS_ACROSS, side, POOLS_ACROSS, side).swapaxes(3, 4)
+    return tiles.reshape(*maps.shape[:2], POOLS_ACROSS**2, side**2)

@@ -1,0 +1,132 @@
+"""Face images as the learning models see them: grey, of one size, and from 0 (black) to 1."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from analysis.trials.selection import listed
+from stimuli.errors import UserError
+
+MAX_IMAGES = 10_000
+_UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
+
+
+@dataclass(frozen=True)
+class Images:
+    """The files that could be read, their pixels (n, height, width), and what was done to them."""
+
+    paths: list[Path]
+    pixels: np.ndarray
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class People:
+    """Images (n, height, width) in order of person. `person` holds positions in `names`."""
+
+    pixels: np.ndarray
+    person: np.ndarray
+    names: list[str]
+    warnings: list[str]
+
+
+def read_people(folder: Path, longest_px: int) -> People:
+    """A folder with one subfolder a person. Both people and images come in natural order."""
+    files = files_below(folder)
+    loose = [path for path in files if path.parent == folder]
+    images = read_images([path for path in files if path.parent != folder], folder, longest_px)
+    owners = [path.relative_to(folder).parts[0] for path in images.paths]
+    names = {name: number for number, name in enumerate(dict.fromkeys(owners))}
+    if len(names) < 2:
+        raise UserError(
+            f"{folder} needs a subfolder of images for each of at least two people, such as "
+            f"anna/1.png and ben/1.png, but has {len(names)}. {' '.join(images.warnings)}".strip()
+        )
+    # A copy of a training image among the test images would be recognised for nothing.
+    first: dict[tuple[str, int], int] = {}
+    for number, (owner, image) in enumerate(zip(owners, images.pixels, strict=True)):
+        first.setdefault((owner, hash(image.tobytes())), number)
+    kept = list(first.values())
+    copies = [images.paths[number] for number in np.setdiff1d(range(len(owners)), kept)]
+    warnings = [
+        *images.warnings,
+        *_naming("Skipped, as they are in no person's folder", loose, folder),
+        *_naming("Skipped, as they repeat an image of the same person", copies, folder),
+    ]
+    person = np.array([names[owners[number]] for number in kept])
+    return People(images.pixels[kept], person, list(names), warnings)
+
+
+def files_below(folder: Path) -> list[Path]:
+    """Every file that is not hidden, in natural order: 2.png before 10.png."""
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder. Give --images the folder of face images.")
+    files: list[Path] = []
+    # A pattern's * follows a link to a person's folder, where ** would not.
+    for top in folder.glob("*"):
+        for path in top.rglob("*") if top.is_dir() else [top]:
+            if path.is_file() and not any(p[0] == "." for p in path.relative_to(folder).parts):
+                files.append(path)
+            if len(files) > MAX_IMAGES:
+                raise UserError(f"{folder} is over the limit of {MAX_IMAGES:,} files. Use fewer.")
+    return sorted(files, key=lambda path: [_natural(part) for part in path.parts])
+
+
+def _natural(name: str) -> tuple[list[str | int], str]:
+    pieces = re.split(r"(\d+)", name.casefold())
+    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], name
+
+
+def read_images(paths: Sequence[Path], folder: Path, longest_px: int) -> Images:
+    """These files at their commonest size, or smaller if that is over `longest_px`.
+
+    Other shapes are cropped about their centre. Warnings name files relative to `folder`.
+    """
+    read, sizes, strays = {}, {}, []
+    for path in paths:
+        try:
+            with Image.open(path) as file:
+                upright = ImageOps.exif_transpose(file)
+                read[path], sizes[path] = _shrunk(_grey(upright), longest_px), upright.size
+        except _UNREADABLE:
+            strays.append(path)
+    warnings = _naming("Skipped, as they are not readable images", strays, folder)
+    if not read:
+        return Images([], np.empty((0, 0, 0), np.float32), warnings)
+    usual = Counter(sizes.values()).most_common(1)[0][0]
+    size = next(read[path].size for path in read if sizes[path] == usual)
+    odd = [path for path in read if sizes[path] != usual]
+    warnings += _naming(f"Scaled and cropped to match {usual[0]}×{usual[1]} pixels", odd, folder)
+    pixels = np.stack([np.asarray(ImageOps.fit(read[path], size)) for path in read])
+    return Images(list(read), pixels, warnings)
+
+
+def from_rgb(images: np.ndarray, longest_px: int) -> np.ndarray:
+    """Rendered faces (n, height, width, 3), exactly as if they had been saved and read."""
+    return np.stack([np.asarray(_shrunk(_grey(Image.fromarray(i)), longest_px)) for i in images])
+
+
+def _grey(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):  # 16-bit grey, which Pillow's conversions would clip at 255
+        return Image.fromarray(np.asarray(image, np.float32) / 65535)
+    if image.mode == "F":
+        return image
+    if image.has_transparency_data:
+        backdrop = Image.new("RGBA", image.size, "grey")
+        image = Image.alpha_composite(backdrop, image.convert("RGBA"))
+    return Image.fromarray(np.asarray(image.convert("L"), np.float32) / 255)
+
+
+def _shrunk(image: Image.Image, longest_px: int) -> Image.Image:
+    image.thumbnail((longest_px, longest_px))
+    return image
+
+
+def _naming(what: str, paths: Iterable[Path], folder: Path) -> list[str]:
+    names = [path.relative_to(folder).as_posix() for path in paths]
+    return [f"{what}: {listed(names)}."] if names else []

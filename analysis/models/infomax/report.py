@@ -1,0 +1,94 @@
+"""The report on the information-maximisation models."""
+
+from functools import partial
+
+from analysis.models.claims import add_claims
+from analysis.models.infomax import figures
+from analysis.models.infomax.study import Study
+from analysis.report import Report, Section
+
+
+def build_report(study: Study) -> Report:
+    report = Report(
+        "Information maximisation in face processing (Bartlett)",
+        command="models.infomax",
+        banner="Simulation: these are a model's responses, and no person's.",
+        warnings=study.warnings,
+        findings=[_recognition_finding(study)],
+        settings={"Seeds": f"0 to {len(study.icas) - 1}", "Faces": study.source},
+    )
+    add_claims(report, study.claims)
+    _recognition(study, report.section("Recognition"))
+    _transfer(study, report.section("Transfer functions"))
+    return report
+
+
+def _recognition_finding(study: Study) -> str:
+    accuracy = study.recognition.set_index(["representation", "metric"])["accuracy"]
+    cosine = accuracy.xs("cosine", level="metric")
+    return (
+        f"With {len(study.eigenfaces.axes)} components, eigenfaces recognised "
+        f"{accuracy['eigenfaces', 'euclidean']:.1%} of {(~study.data.training).sum()} test images "
+        f"by Euclidean distance and {cosine['eigenfaces']:.1%} by cosine. By cosine, ICA "
+        f"recognised {cosine['ica-1']:.1%} in architecture I, {cosine['ica-2']:.1%} in "
+        f"architecture II and {cosine['ica-combined']:.1%} in both together."
+    )
+
+
+def _recognition(study: Study, section: Section) -> None:
+    data = study.data
+    section.text(
+        f"The models learnt from {data.training.sum()} grey images of {data.person.max() + 1} "
+        f"people, {data.shape[1]}×{data.shape[0]} pixels each, taken from {study.source}. Every "
+        "seed has the same training and test images, and another start for ICA, so the claims' "
+        "intervals allow for the differences between people as well as between seeds."
+    )
+    section.table(
+        "recognition",
+        study.recognition,
+        "The share of test images whose nearest training image shows the same person: mean and SD "
+        "over seeds. A selected representation keeps the half of its components that best tell "
+        "the training images' people apart. Architecture II would equal whitened PCA if ICA only "
+        "rotated it.",
+        terminal=("representation", "metric", "components", "accuracy"),
+    )
+    section.figure(
+        "recognition",
+        partial(figures.plot_recognition, study.recognition),
+        "The same accuracies, ± SD over seeds. The paper compares by cosine.",
+        size_in=(6, 3.6),
+    )
+    section.figure(
+        "bases",
+        partial(figures.plot_bases, study),
+        "Some of the images, and the first basis images of each representation (seed 0). Look for "
+        "local patches in architecture I and whole faces in II.",
+        panels=(4, 8),
+        size_in=(7.5, 4.5),
+    )
+    section.figure(
+        "oja",
+        partial(figures.plot_oja, study.oja_cosines),
+        "Hebbian neurons turn towards the leading eigenfaces (mean ± SD over seeds). That is slow "
+        "where two eigenfaces explain nearly the same variance.",
+        size_in=(5.5, 3.2),
+    )
+
+
+def _transfer(study: Study, section: Section) -> None:
+    section.figure(
+        "biases",
+        partial(figures.plot_biases, study.transfer),
+        "The percept is the cumulative density of the faces seen. It is flat where faces are rare, "
+        "so a 50% morph is seen nearer to its other-race (above) or atypical (below) parent.",
+        panels=(2, 2),
+        size_in=(7.5, 5.2),
+    )
+    section.figure(
+        "adaptation",
+        partial(figures.plot_adaptation, study.transfer),
+        "Adapting to the face at the dotted line lowers the percept of the neutral face (0) in "
+        "both models. Only the cumulative model gains a peak of sensitivity at the adapter.",
+        panels=(1, 2),
+        size_in=(7.5, 3.2),
+    )

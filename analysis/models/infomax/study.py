@@ -1,0 +1,254 @@
+"""The information-maximisation models over many seeds, and the paper's claims about them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.stats import kurtosis
+
+from analysis.models.claims import Claim, claims_table
+from analysis.models.images import read_people
+from analysis.models.infomax import recognition, transfer
+from analysis.models.infomax.recognition import Split
+from analysis.models.infomax.representations import (
+    Eigenfaces,
+    Ica,
+    architecture_1,
+    architecture_2,
+    oja,
+)
+from analysis.models.infomax.transfer import ADAPTER, Transfer, at, sensitivity
+from stimuli.errors import UserError
+from stimuli.seeds import stream
+from stimuli.settings import Faces
+
+COMPONENTS = 80
+OJA_NEURONS = 3
+
+
+@dataclass(frozen=True)
+class Study:
+    """What was learnt, and the tables `recognition` and `claims`."""
+
+    data: Split
+    eigenfaces: Eigenfaces
+    icas: list[tuple[Ica, Ica]]  # architectures I and II, by seed
+    oja_cosines: np.ndarray  # (stages, seeds, neurons): |cos| between weights and eigenface
+    transfer: Transfer
+    recognition: pd.DataFrame
+    claims: pd.DataFrame
+    source: str
+    warnings: list[str]
+
+
+def simulate(
+    images: Path | None = None,
+    train: int | None = None,
+    components: int | None = None,
+    faces: Faces | None = None,
+    seeds: int = 20,
+) -> Study:
+    """Run seeds 0, 1, … on `images`, a folder per person, or else on faces rendered as `faces`.
+
+    Every seed trains on each person's first `train` images, and tests on the rest.
+    """
+    if images is None:
+        faces = faces or Faces()
+        people = recognition.rendered_people(faces)
+        source = f"faces rendered from the {faces.model} model in varied poses and lights"
+    else:
+        people = read_people(Path(images), recognition.IMAGE_PX)
+        source = f"the images in {images}"
+    data = recognition.split(people, train)
+    eigenfaces = _eigenfaces(data, components)
+    coordinates = eigenfaces.code(data.images)
+    rngs = [stream(seed, "infomax", "learning") for seed in range(seeds)]
+    icas = [
+        (architecture_1(eigenfaces, rng), architecture_2(coordinates[data.training], rng))
+        for rng in rngs
+    ]
+    scores = pd.concat(
+        recognition.recognise(_codes(coordinates, eigenfaces, *pair), data, seed)
+        for seed, pair in enumerate(icas)
+    )
+    leading = eigenfaces.axes[:OJA_NEURONS]
+    weights = oja(data.images[data.training], len(leading), rngs)
+    cosines = np.abs((weights * leading).sum(axis=-1)) / np.linalg.norm(weights, axis=-1)
+    curves = transfer.learn_transfer(seeds)
+    claims = [
+        *learning_claims(eigenfaces, icas, coordinates[~data.training], cosines),
+        *recognition_claims(scores),
+        *bias_claims(curves),
+        *adaptation_claims(curves),
+    ]
+    warnings = list(data.warnings)
+    if stopped := sum(not ica.converged for pair in icas for ica in pair):
+        warnings.append(f"{stopped} of the {2 * seeds} ICA runs stopped before they converged.")
+    accuracy = recognition.accuracy_table(scores)
+    return Study(
+        data, eigenfaces, icas, cosines, curves, accuracy, claims_table(claims), source, warnings
+    )
+
+
+def _eigenfaces(data: Split, components: int | None) -> Eigenfaces:
+    eigenfaces = Eigenfaces.of(data.images[data.training], components or COMPONENTS)
+    most = len(eigenfaces.axes)
+    if most < (components or 1):
+        raise UserError(
+            f"The {data.training.sum()} training images allow at most {most} components. "
+            + ("Lower --components, or raise --train." if most else "Use images that differ.")
+        )
+    return eigenfaces
+
+
+def _codes(
+    coordinates: np.ndarray, eigenfaces: Eigenfaces, first: Ica, second: Ica
+) -> dict[str, np.ndarray]:
+    return {
+        "eigenfaces": coordinates,
+        "whitened-pca": coordinates / eigenfaces.sd,
+        "ica-1": coordinates @ first.recode,
+        "ica-2": coordinates @ second.recode,
+    }
+
+
+def learning_claims(
+    eigenfaces: Eigenfaces, icas: list[tuple[Ica, Ica]], unseen: np.ndarray, cosines: np.ndarray
+) -> Iterator[Claim]:
+    yield Claim(
+        "section 4",
+        "A Hebbian rule (Oja's) learns the first eigenface",
+        "1",
+        "Cosine between its weights and that eigenface, unsigned",
+        cosines[-1, :, 0],
+        above=0.95,
+    )
+    locality = np.array(
+        [[kurtosis(ica.basis(eigenfaces), axis=1).mean() for ica in pair] for pair in icas]
+    )
+    yield Claim(
+        "Fig. 7",
+        "Architecture I's basis images are local, and II's are global",
+        "more local",
+        "Kurtosis of a basis image's pixels, I minus II",
+        locality[:, 0] - locality[:, 1],
+        above=0,
+    )
+    sparser = [(kurtosis(unseen @ ica.recode) - kurtosis(unseen)).mean() for _, ica in icas]
+    yield Claim(
+        "section 3",
+        "Architecture II's code is sparse",
+        "sparse",
+        "Kurtosis of a component over the test images, II minus eigenfaces",
+        np.array(sparser) if len(unseen) >= 10 else None,
+        above=0,
+    )
+
+
+def recognition_claims(scores: pd.DataFrame) -> Iterator[Claim]:
+    cosine = scores[scores["metric"] == "cosine"]
+    share = {
+        name: rows.assign(share=rows["correct"] / rows["tested"])
+        .pivot(index="seed", columns="person", values="share")
+        .to_numpy()
+        for name, rows in cosine.groupby("representation")
+    }
+    contrasts = [
+        ("Fig. 8", "Architecture I beats eigenfaces", "ica-1", "eigenfaces"),
+        ("Fig. 8", "Architecture II beats eigenfaces", "ica-2", "eigenfaces"),
+        ("section 6", "High-order statistics add to the second-order", "ica-2", "whitened-pca"),
+        ("Fig. 9", "Architecture II beats I, given a large set of faces", "ica-2", "ica-1"),
+        ("Fig. 8", "Selecting components helps architecture I", "ica-1-selected", "ica-1"),
+        ("Fig. 8", "Selecting components helps architecture II", "ica-2-selected", "ica-2"),
+        ("Fig. 8", "After selection, I beats eigenfaces", "ica-1-selected", "eigenfaces-selected"),
+        ("Fig. 8", "After selection, II beats eigenfaces", "ica-2-selected", "eigenfaces-selected"),
+        ("section 4", "Both architectures together beat I alone", "ica-combined", "ica-1"),
+        ("section 4", "Both architectures together beat II alone", "ica-combined", "ica-2"),
+    ]
+    for source, claim, better, worse in contrasts:
+        values = share[better] - share[worse] if better in share else None
+        measure = f"A person's accuracy by cosine, {better} minus {worse}"
+        yield Claim(source, claim, "higher", measure, values, above=0)
+
+
+def bias_claims(curves: Transfer) -> Iterator[Claim]:
+    yield Claim(
+        "Fig. 3",
+        "The cumulative density uses all response levels equally",
+        "1",
+        "Entropy of the responses to new faces, as a share of the most possible",
+        transfer.output_entropy(curves.familiar, curves.new_faces),
+        above=0.99,
+    )
+    for figure, kind, curve, usual, rare in (
+        ("Fig. 10b", "other-race", curves.two_races, transfer.OWN, transfer.OTHER),
+        ("Fig. 10d", "atypical", curves.familiar, transfer.TYPICAL, transfer.ATYPICAL),
+    ):
+        yield Claim(
+            figure,
+            f"Sensitivity is lower near the {kind} face",
+            "lower",
+            "Slope there over the slope at the familiar face",
+            at(sensitivity(curve), rare) / at(sensitivity(curve), usual),
+            below=1,
+        )
+        yield Claim(
+            figure,
+            f"A 50% morph looks more like its {kind} parent",
+            "nearer",
+            "The morph's percept, from 0 (familiar parent) to 1 (that parent)",
+            transfer.morph_percept(curve, usual, rare),
+            above=0.5,
+        )
+
+
+def adaptation_claims(curves: Transfer) -> Iterator[Claim]:
+    shift = f"The neutral face's apparent shift in SD, with the adapter at +{ADAPTER:g}"
+    gains = []
+    for figure, model, before, after in (
+        ("Fig. 12b", "cumulative", curves.familiar, curves.adapted),
+        ("Fig. 12c", "sigmoid", curves.familiar_sigmoid, curves.adapted_sigmoid),
+    ):
+        claim = f"Adaptation repels the neutral face ({model} model)"
+        yield Claim(figure, claim, "away", shift, transfer.aftereffect(before, after), below=0)
+        gains.append(at(sensitivity(after - before), ADAPTER))
+    yield Claim(
+        "section 5",
+        "Adapting to the neutral face leaves it as it was",
+        "none",
+        "The neutral face's apparent shift in SD",
+        transfer.aftereffect(curves.familiar, curves.adapted_to_neutral),
+        above=-0.05,
+        below=0.05,
+    )
+    yield Claim(
+        "Fig. 12d",
+        "Sensitivity rises at the adapter (cumulative model)",
+        "rises",
+        "Change in slope there, per SD",
+        gains[0],
+        above=0,
+    )
+    yield Claim(
+        "Fig. 12d",
+        "It rises much less in the sigmoid model",
+        "much less",
+        "Its change in slope over the cumulative model's",
+        gains[1] / gains[0],
+        above=0,
+        below=0.5,
+    )
+    peak_before, peak_after = (
+        transfer.PROPERTY[sensitivity(curve).argmax(axis=1)]
+        for curve in (curves.familiar_sigmoid, curves.adapted_sigmoid)
+    )
+    yield Claim(
+        "Fig. 12d",
+        "The sigmoid model's whole sensitivity curve moves towards the adapter",
+        "towards",
+        "Shift of its peak in SD",
+        peak_after - peak_before,
+        above=0,
+    )

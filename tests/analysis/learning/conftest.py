@@ -1,0 +1,8 @@
+import pytest
+
+from tests.analysis.learning.orl import write_orl
+
+
+@pytest.fixture(scope="session")
+def orl(tmp_path_factory):
+    return write_orl(tmp_path_factory.mktemp("orl"))

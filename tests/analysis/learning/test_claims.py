@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from analysis.models.claims import Claim, claims_table
+
+
+def row(values, **bounds):
+    return claims_table([Claim("Fig. 1", "claim", "paper", "measure", values, **bounds)]).iloc[0]
+
+
+@pytest.mark.parametrize(
+    ("values", "bounds", "verdict"),
+    [
+        ([4, 5, 6], {"above": 0}, "yes"),
+        ([4, 5, 6], {"below": 0}, "no"),
+        ([4, 5, 6], {"above": 4.5}, "unclear"),
+        ([4, 5, 6], {"above": 0, "below": 6}, "unclear"),
+        ([0, 0, 0], {"above": 0}, "no"),
+        ([[1], [1]], {"above": 0}, "unclear"),  # one person says nothing about people
+        (None, {"above": 0}, "not tested"),
+    ],
+)
+def test_verdicts(values, bounds, verdict):
+    assert row(values, **bounds)["replicates"] == verdict
+
+
+def test_the_interval_allows_for_people_when_all_seeds_agree():
+    people = np.random.default_rng(0).normal(size=30)
+    found = row(np.tile(people, (20, 1)))
+    expected = stats.ttest_1samp(people, 0).confidence_interval()
+    assert (found["ci_low"], found["ci_high"]) == pytest.approx(expected)
+    assert found["sd"] == pytest.approx(0)

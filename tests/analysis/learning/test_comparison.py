@@ -1,0 +1,229 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from scipy import ndimage, special, stats
+
+from analysis.arrangement import resampling
+from analysis.arrangement.judgements import Judgements
+from analysis.image_models import distances
+from analysis.image_models.comparison import compare_models
+from analysis.image_models.scores import rank_models
+from analysis.image_models.section import add_comparison
+from analysis.models.hebbian import network
+from analysis.report import Report, publish
+from stimuli.errors import UserError
+from stimuli.export import export
+from stimuli.geometry import max_pair_radius, pair_distance, pair_geometries, random_pair
+from stimuli.models import load_model
+from stimuli.settings import Faces
+from tests.support import command
+
+MODELS = ["face-space", "pixels", "eigenfaces", "ica-1", "ica-2", "hebbian"]
+
+
+def design(count=232, radius=10):
+    pairs = pd.DataFrame(pair_geometries(radius)[:count], columns=["r1", "r2", "theta_deg"])
+    return pairs.assign(stimulus_set="A", pair=[f"A{n + 1:03}" for n in range(count)])
+
+
+def judged(pairs, distance=None, participants=6, noise=0.05, seed=0):
+    """Trial rows of observers who see `distance` through a sigmoid."""
+    rng = np.random.default_rng(seed)
+    if distance is None:
+        distance = pair_distance(pairs["r1"], pairs["r2"], pairs["theta_deg"])
+    mean = special.expit(stats.zscore(np.asarray(distance)))
+    return pd.concat(
+        pairs.assign(
+            task="pairs",
+            source="simulated",
+            participant=f"p{person}",
+            session=1,
+            trial=np.arange(len(pairs)) // 8 + 1,
+            dissimilarity=np.clip(mean + rng.normal(0, noise, len(pairs)), 0, 1),
+        )
+        for person in range(participants)
+    ).reset_index(drop=True)
+
+
+@pytest.fixture
+def quick_learning(monkeypatch):
+    monkeypatch.setattr(network, "LOCAL_UPDATES", 50)
+    monkeypatch.setattr(network, "OUTPUT_UPDATES", 50)
+    monkeypatch.setattr(distances, "COMPONENTS", 4)
+
+
+@pytest.fixture(scope="module")
+def exported(opengl, tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("pairs"), np.random.default_rng(0)
+    dimensions = load_model(Faces()).dimensions
+    pairs = design(radius=max_pair_radius(dimensions))[::3].reset_index(drop=True)
+    vectors = [random_pair(p.r1, p.r2, p.theta_deg, dimensions, rng) for p in pairs.itertuples()]
+    names = [f"pair-{pair}_face-{face}" for pair in pairs["pair"] for face in (1, 2)]
+    export(folder, Faces(), names, np.concatenate(vectors), (48, 52))
+    return pairs, folder
+
+
+def test_the_model_that_made_the_judgements_ranks_first(exported, tmp_path):
+    pairs, folder = exported
+    comparison = compare_models(Judgements.of(judged(pairs)), folder)
+    assert list(comparison.distances) == MODELS
+    assert "new random faces" in comparison.training
+    for model in MODELS:
+        # Pixels and eigenfaces agree so closely that only quiet observers tell them apart.
+        trials = judged(pairs, comparison.distances[model], participants=20, noise=0.02)
+        ranking = rank_models(Judgements.of(trials).means(), comparison.distances)
+        assert ranking.scores["model"][0] == model
+    report = Report("Pairs", "pairs")
+    add_comparison(report, comparison)
+    publish(report, tmp_path, quiet=True)
+    assert "face-space predicted" in report.findings[0]
+    assert len(pd.read_csv(tmp_path / "model_tests.csv")) == 15
+
+
+def write_images(folder, names):
+    rng = np.random.default_rng(0)
+    faces = ndimage.gaussian_filter(rng.uniform(0, 255, (len(names), 2, 16, 16)), (0, 0, 1, 1))
+    faces = faces.astype(np.uint8)
+    faces[:4, 0] = faces[0, 1]  # one face is in several pairs, and the first pair is identical
+    for name, pair in zip(names, faces, strict=True):
+        for number, face in enumerate(pair, start=1):
+            Image.fromarray(face).save(folder / f"{name}_face-{number}.png")
+    return faces / 255
+
+
+def test_without_settings_no_model_learns_from_a_face_that_it_judges(
+    quick_learning, tmp_path, monkeypatch
+):
+    pairs = design(21)
+    faces = write_images(tmp_path, "pair-" + pairs["pair"][:20])
+    real, shared = distances.model_distances, []
+
+    def spy(learnt, shown):
+        shared.append({f.tobytes() for f in learnt} & {f.tobytes() for p in shown for f in p})
+        return real(learnt, shown)
+
+    monkeypatch.setattr(distances, "model_distances", spy)
+    comparison = compare_models(Judgements.of(judged(pairs)), tmp_path)
+    assert shared == [set(), set()]
+    expected = np.linalg.norm(faces[:, 0] - faces[:, 1], axis=(1, 2))
+    np.testing.assert_allclose(comparison.distances["pixels"], expected, atol=1e-5)
+    assert not comparison.distances.iloc[0].any()
+    assert comparison.warnings == [
+        "Left out of the model comparison for want of images: pair-A021."
+    ]
+
+
+def test_image_folders_that_cannot_be_used_as_they_are(quick_learning, tmp_path):
+    pairs = design(12)
+    judgements = Judgements.of(judged(pairs))
+    with pytest.raises(UserError, match=r"0 of the 12 pairs.*pair-A001_face-1\.png"):
+        compare_models(judgements, tmp_path)
+    write_images(tmp_path, "pair-" + pairs["pair"])
+    (tmp_path / "faces.json").write_text('{"model": "basel"}')
+    with pytest.raises(UserError, match=r"faces\.json does not hold face settings \(model"):
+        compare_models(judgements, tmp_path)
+    (tmp_path / "faces.json").write_text('{"model": "bfm", "path": "elsewhere.h5"}')
+    comparison = compare_models(judgements, tmp_path)
+    assert "could not be drawn" in comparison.warnings[0] and "other half" in comparison.training
+    shutil.copy(tmp_path / "pair-A001_face-1.png", tmp_path / "pair-A001_face-1.jpg")
+    with pytest.raises(UserError, match="the same face"):
+        compare_models(judgements, tmp_path)
+
+
+def test_ids_that_two_sets_share_need_the_set(quick_learning, tmp_path):
+    pairs = pd.concat([design(10), design(10).assign(stimulus_set="B")], ignore_index=True)
+    judgements = Judgements.of(judged(pairs))
+    write_images(tmp_path, "pair-" + pairs["pair"][:10])
+    with pytest.raises(UserError, match="set-A_pair-A001_face-1"):
+        compare_models(judgements, tmp_path)
+    write_images(tmp_path, "set-" + pairs["stimulus_set"] + "_pair-" + pairs["pair"])
+    assert len(compare_models(judgements, tmp_path).pairs) == 20
+    table, path = pairs.assign(distance=range(20)), tmp_path / "mine.csv"
+    table[["pair", "distance"]].to_csv(path)
+    with pytest.raises(UserError, match="more than one stimulus set"):
+        compare_models(judgements, predictions=path)
+    table[::-1].to_csv(path)
+    assert list(compare_models(judgements, predictions=path).distances["mine"]) == list(range(20))
+
+
+def test_scores_equal_scipys_spearman_when_people_judged_different_pairs():
+    rng = np.random.default_rng(0)
+    models = pd.DataFrame({"a": rng.random(40), "b": rng.integers(5, size=40), "flat": 1.0})
+    means = Judgements.of(judged(design(40), models["a"])).means().sample(frac=0.7, random_state=0)
+    scores = rank_models(means, models).scores.set_index("model")
+    for name in "ab":
+        rhos = [
+            stats.spearmanr(own["dissimilarity"], models[name][own["item"]]).statistic
+            for _, own in means.groupby("participant")
+        ]
+        assert scores.loc[name, "rho"] == pytest.approx(np.mean(rhos))
+    assert scores.index[-1] == "flat" and scores.loc["flat"].isna().all()
+
+
+def test_equally_good_models_seldom_differ_though_everyone_sees_the_same_pairs(monkeypatch):
+    monkeypatch.setattr(resampling, "RESAMPLES", 200)
+    ours, by_participant = [], []
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        truth = rng.standard_normal(60)
+        models = pd.DataFrame({name: truth + rng.normal(0, 0.7, 60) for name in "ab"})
+        values = truth + rng.normal(0, 0.5, (20, 60))
+        person, item = np.indices(values.shape).reshape(2, -1)
+        means = pd.DataFrame({"participant": person, "item": item, "dissimilarity": values.ravel()})
+        ours.append(rank_models(means, models).tests["p"][0])
+        rho = stats.spearmanr(models, values.T).statistic[:2, 2:]
+        by_participant.append(stats.ttest_rel(*rho).pvalue)
+    assert np.mean(np.array(ours) < 0.05) <= 0.1
+    assert np.mean(np.array(by_participant) < 0.05) > 0.4
+
+
+def test_predictions_alone_through_the_command(tmp_path):
+    pairs, own = design(), np.random.default_rng(1).random(232)
+    (tmp_path / "data").mkdir()
+    judged(pairs, own).to_csv(tmp_path / "data" / "trials.csv", index=False)
+    mine = pd.DataFrame({"Pair": pairs["pair"], "Distance": own})
+    mine[::-1].to_csv(tmp_path / "mine.csv", sep=";", decimal=",", index=False)
+    options = ["--predictions", tmp_path / "mine.csv", "--no-figures", "--out", tmp_path / "out"]
+    done = command("analysis.pairs", tmp_path / "data", *options)
+    assert done.returncode == 0, done.stderr
+    scores = pd.read_csv(tmp_path / "out" / "model_scores.csv")
+    assert list(scores["model"]) == ["mine", "face-space"]
+    assert scores["ceiling_lower"][0] < scores["rho"][0] < scores["ceiling_upper"][0]
+    assert list(scores["p_ceiling_bonferroni"] < 0.05) == [False, True]
+    assert pd.read_csv(tmp_path / "out" / "model_tests.csv")["p_bonferroni"][0] < 0.001
+
+
+def test_several_models_in_one_file_and_one_participant(tmp_path):
+    pairs = design(30)
+    rising = pairs.assign(distance=np.arange(30.0), model="face-space")
+    falling = rising.assign(distance=-rising["distance"], model="=$likeness$")
+    stranger = rising[:1].assign(pair="Z9")
+    pd.concat([rising, falling[1:], stranger]).to_csv(tmp_path / "mine.csv")
+    judgements = Judgements.of(judged(pairs, rising["distance"], participants=1))
+    report = Report("Pairs", "pairs")
+    add_comparison(report, compare_models(judgements, predictions=tmp_path / "mine.csv"))
+    publish(report, tmp_path / "out", figures=False, quiet=True)
+    assert "face-space (yours) predicted the judgements of 29 pairs best" in report.findings[0]
+    assert "needs two participants" in report.findings[1]
+    for warning, words in zip(report.warnings, ["A001", "Z9", "opposite"], strict=True):
+        assert words in warning
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("pair,score\nA001,1\n", "no column distance"),
+        ("pair,distance\n", "none of the judged pairs"),
+        ("pair,distance\n1,1\n", "none of the judged pairs"),
+        ("pair,distance\nA001,far\n", "line 2, column distance"),
+        ("pair,distance\nA001,1\nA001,2\n", "line 3: pair A001 already has another"),
+        ("pair,distance\nA001,1\nA001,1\n", "Only 1 judged pairs"),
+    ],
+)
+def test_bad_predictions_are_explained(tmp_path, text, message):
+    (tmp_path / "mine.csv").write_text(text)
+    with pytest.raises(UserError, match=message):
+        compare_models(Judgements.of(judged(design(12))), predictions=tmp_path / "mine.csv")
