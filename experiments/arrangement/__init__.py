@@ -1,0 +1,1 @@
+"""The pair-arrangement task."""

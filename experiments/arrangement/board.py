@@ -1,0 +1,111 @@
+"""Dragging pairs and the identity line: the task's rules, with no drawing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from experiments.arrangement.layout import MARGIN, Layout
+from experiments.display.screen import Box, Pointer
+
+LINE_GRIP_PX = 16
+
+
+@dataclass(eq=False)
+class Item:
+    """A pair, or the line's handle."""
+
+    home: Box
+    box: Box
+    placed: bool = False
+    moves: int = 0
+    placed_s: float | None = None
+
+    def move_to(self, x: int, y: int) -> None:
+        self.box = Box.around(x, y, self.box.width, self.box.height)
+
+
+class Board:
+    """The items of one trial. Nothing but a drag ever changes an item's height."""
+
+    def __init__(self, layout: Layout, pairs: int, with_line: bool) -> None:
+        self.layout = layout
+        self.pairs = [Item(slot, slot) for slot in layout.slots[:pairs]]
+        self.line = Item(layout.line_slot, layout.line_slot) if with_line else None
+        self.items = [*self.pairs, self.line] if self.line else self.pairs
+        self.stack = [*self.items]  # back to front
+        self.held: Item | None = None
+        self._grip = 0, 0
+
+    @property
+    def complete(self) -> bool:
+        return all(item.placed for item in self.stack)
+
+    def height(self, item: Item) -> float:
+        """0 at the bottom anchor, 1 at the top one."""
+        bottom, top = self.layout.heights
+        return (bottom - item.box.centre[1]) / (bottom - top)
+
+    def handle(self, pointer: Pointer, time_s: float) -> None:
+        if pointer.action == "press":
+            self._drop(time_s)  # a release can go missing, as when a second finger lands
+            self._pick_up(pointer.x, pointer.y)
+        elif self.held:
+            self._follow(self.held, pointer.x + self._grip[0], pointer.y + self._grip[1])
+            if pointer.action == "release":
+                self._drop(time_s)
+
+    def _pick_up(self, x: int, y: int) -> None:
+        self.held = next((item for item in reversed(self.stack) if item.box.holds(x, y)), None)
+        if not self.held and self.line and self.line.placed and self.layout.arena.holds(x, y):
+            self.held = self.line if abs(y - self.line.box.centre[1]) <= LINE_GRIP_PX else None
+        if self.held:
+            self.stack.remove(self.held)
+            self.stack.append(self.held)
+            self._grip = self.held.box.centre[0] - x, self.held.box.centre[1] - y
+
+    def _follow(self, item: Item, x: int, y: int) -> None:
+        bottom, top = self.layout.heights
+        half = item.box.width // 2
+        if item is self.line and item.placed:
+            x = self.layout.lane.centre[0]
+        item.move_to(min(max(x, half), self.layout.screen.width - half), min(max(y, top), bottom))
+
+    def _drop(self, time_s: float) -> None:
+        item, self.held = self.held, None
+        if item is None:
+            return
+        x, y = item.box.centre
+        item.placed = not self.layout.siding.holds(x, y)
+        if not item.placed:
+            item.box = item.home
+            return
+        item.moves += 1
+        item.placed_s = round(time_s, 4)
+        if item is self.line:
+            item.move_to(self.layout.lane.centre[0], y)
+        else:
+            self._make_room(item)
+
+    def _make_room(self, item: Item) -> None:
+        """Slide a dropped pair sideways to the nearest free place, or else spread all pairs out."""
+        x, y = item.box.centre
+        width, height = self.layout.card
+        least, greatest = self.layout.across
+        placed = [pair for pair in self.pairs if pair.placed]
+        level = [
+            p.box.centre for p in placed if p is not item and abs(p.box.centre[1] - y) < height
+        ]
+        options = [min(max(x, least), greatest)]
+        options += [other + side * (width + MARGIN) for other, _ in level for side in (-1, 1)]
+        free = [
+            option
+            for option in options
+            if least <= option <= greatest
+            and all(abs(option - other) >= width for other, _ in level)
+        ]
+        if free:
+            item.move_to(min(free, key=lambda option: abs(option - x)), y)
+            return
+        placed.sort(key=lambda pair: pair.box.left)
+        for pair, spread in zip(placed, np.linspace(least, greatest, len(placed)), strict=True):
+            pair.move_to(round(spread), pair.box.centre[1])

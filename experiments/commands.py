@@ -1,0 +1,72 @@
+"""What the experiment commands share. Light to import, for a quick `--help`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stimuli.errors import UserError
+
+if TYPE_CHECKING:
+    from experiments.config.study import AnyStudy
+
+Config = Annotated[Path, typer.Argument(metavar="CONFIG", help="The study's YAML file.")]
+RigFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--rig", metavar="FILE", help="Default: rig.yaml if it is here, else 2560x1440 at 100 Hz."
+    ),
+]
+Data = Annotated[Path, typer.Option("--data", metavar="DIR", help="Where the trial files go.")]
+SessionNumber = Annotated[int, typer.Option("--session", metavar="N", help="From 1.")]
+
+
+def session_command(task: str, description: str) -> Callable[..., None]:
+    """The `main` of `experiments.de`, `.ce` or `.pairs`."""
+
+    def main(
+        participant: Annotated[str, typer.Option(metavar="ID", help="For example 01.")],
+        session: SessionNumber = 1,
+        config: Annotated[
+            Path | None, typer.Option(metavar="FILE", help=f"Default: the shipped {task}.yaml.")
+        ] = None,
+        rig: RigFile = None,
+        data: Data = Path("data"),
+        pilot: Annotated[
+            bool, typer.Option("--pilot", help="Run on any display, and mark the data as a pilot.")
+        ] = False,
+    ) -> None:
+        from experiments.config.files import load_study
+
+        study = load_study(config or Path("configs", f"{task}.yaml"))
+        if study.task != task:
+            raise UserError(f"{config} has `task: {study.task}`. Use experiments.{study.task}.")
+        start(study, rig, participant, session, data, pilot)
+
+    main.__doc__ = description
+    return main
+
+
+def start(
+    study: "AnyStudy", rig_path: Path | None, participant: str, number: int, data: Path, pilot: bool
+) -> None:
+    """Run a session, and tell the technician what is being run and how it went."""
+    from experiments.config.files import load_rig, rig_file
+
+    rig = load_rig(rig_path)
+
+    from experiments.session.design import Session
+    from experiments.session.preparation import describe_frames, describe_rig
+    from experiments.session.runner import run_session
+
+    session = Session(study, rig, participant, number, "pilot" if pilot else "lab")
+    print(f"{session.stem} ({session.source})\n{describe_rig(rig)}, from {rig_file(rig_path)}")
+    if study.task == "de" and study.timing == "nearest":
+        print(describe_frames(study, rig))
+    record = run_session(session, data)
+    print(f"Trials: {record.progress()}\nTiming: {record.timing()}")
+    if record.rows:
+        print(f"Saved in {record.csv_path}")
+    if not record.finished:
+        print("Run the same command to resume.")

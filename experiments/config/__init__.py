@@ -1,0 +1,1 @@
+"""Study and rig files: their settings, and reading them with helpful errors."""

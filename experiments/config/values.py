@@ -1,0 +1,60 @@
+"""The kinds of value that researchers type: names, weights, keys and sizes."""
+
+import re
+import string
+from difflib import get_close_matches
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+NAMED_KEYS = ["left", "right", "up", "down", "return", "space", "tab", "backspace", "comma"]
+NAMED_KEYS += ["period", "slash", "semicolon", "minus", "equal", "pageup", "pagedown"]
+
+
+def checked_name(name: str) -> str:
+    """`name`, if it is safe in a file name, a spreadsheet and a report."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", name):
+        raise ValueError(
+            f"{name[:60]!r} cannot be a name. Use up to 40 of A-Z, a-z, 0-9, - and _, "
+            "starting with a letter or digit"
+        )
+    return name
+
+
+def _fraction(value: Any) -> Any:
+    if isinstance(value, str):
+        if parts := re.fullmatch(r"(\d{1,6}) ?/ ?([1-9]\d{0,5})", value):
+            return int(parts[1]) / int(parts[2])
+        if parts := re.fullmatch(r"(\d+(?:\.\d+)?) ?%", value):
+            return float(parts[1]) / 100
+    return value
+
+
+def _weight(value: float) -> float:
+    if not 0 <= value <= 1:
+        hint = f". For {value:g}%, write {value / 100:g}" if 1 < value <= 100 else ""
+        raise ValueError(f"{value:g} is not between 0 and 1{hint}")
+    return value
+
+
+def _key(name: str) -> str:
+    name = "return" if name == "enter" else name
+    if name not in [*string.ascii_lowercase, *string.digits, *NAMED_KEYS]:
+        raise ValueError(
+            f"{name!r} cannot be a response key.{did_you_mean(name, NAMED_KEYS)} "
+            f"Use a letter, a digit or one of: {', '.join(NAMED_KEYS)}"
+        )
+    return name
+
+
+def did_you_mean(word: str, choices: list[str]) -> str:
+    """A sentence that suggests the likeliest choice, or nothing."""
+    likely = get_close_matches(word, choices, n=1) or [c for c in choices if word and word in c]
+    return f" Did you mean `{likely[0]}`?" if likely else ""
+
+
+Name = Annotated[str, AfterValidator(checked_name)]
+Weight = Annotated[float, BeforeValidator(_fraction), AfterValidator(_weight)]
+KeyName = Annotated[str, AfterValidator(_key)]
+Centimetres = Annotated[float, Field(ge=0.5, le=1000)]
+Pixels = Annotated[int, Field(ge=16, le=16384)]

@@ -1,0 +1,1 @@
+"""Showing things at known times, on any `Screen`."""

@@ -1,0 +1,89 @@
+"""What a task needs from a window. Positions are the rig's pixels, from the top left."""
+
+from collections.abc import Hashable
+from typing import Literal, NamedTuple, Protocol
+
+import numpy as np
+
+Action = Literal["press", "drag", "release"]
+Colour = tuple[int, int, int]
+BLACK: Colour = (0, 0, 0)
+WHITE: Colour = (255, 255, 255)
+
+
+class Key(NamedTuple):
+    """A key press, e.g. `o`, `7`, `left` or `space`. A held key counts once."""
+
+    name: str
+
+
+class Pointer(NamedTuple):
+    """A finger, or the mouse with its left button."""
+
+    action: Action
+    x: int
+    y: int
+
+
+Event = Key | Pointer
+
+
+class Box(NamedTuple):
+    left: int
+    top: int
+    width: int
+    height: int
+
+    @classmethod
+    def around(cls, x: int, y: int, width: int, height: int) -> "Box":
+        return cls(x - width // 2, y - height // 2, width, height)
+
+    @property
+    def right(self) -> int:
+        return self.left + self.width
+
+    @property
+    def bottom(self) -> int:
+        return self.top + self.height
+
+    @property
+    def centre(self) -> tuple[int, int]:
+        return self.left + self.width // 2, self.top + self.height // 2
+
+    def holds(self, x: int, y: int) -> bool:
+        return self.left <= x < self.right and self.top <= y < self.bottom
+
+    def grown(self, margin: int) -> "Box":
+        return Box.around(*self.centre, self.width + 2 * margin, self.height + 2 * margin)
+
+
+class Screen(Protocol):
+    """A window with its clock and input. Drawing shows at the next `flip`."""
+
+    size_px: tuple[int, int]  # of the real framebuffer
+    background: Colour
+
+    def upload(self, slot: Hashable, image: np.ndarray) -> None:
+        """Keep a uint8 (height, width, 3) image in `slot`, in place of the one before."""
+
+    def image(self, slot: Hashable, left: int, top: int) -> None: ...
+
+    def fill(self, box: Box, colour: Colour) -> None: ...
+
+    def text(self, words: str, box: Box, height_px: int, colour: Colour) -> None:
+        """Draw words centred on `box` and wrapped to its width."""
+
+    def flip(self) -> float:
+        """Show the drawing, and return the time at which it appeared."""
+
+    def events(self) -> list[Event]:
+        """All input since the last call, in order."""
+
+    def now(self) -> float: ...
+
+    def sleep(self, seconds: float) -> None: ...
+
+
+def ink_on(background: Colour) -> Colour:
+    """A text colour that can be read on this grey."""
+    return WHITE if background[0] < 150 else BLACK

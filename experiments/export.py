@@ -1,0 +1,36 @@
+"""Save a study's stimuli as PNG files, with their coefficients."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from experiments.commands import Config, RigFile
+from stimuli.command import run
+
+
+def main(
+    config: Config,
+    out: Annotated[Path, typer.Option(metavar="DIR")] = Path("results/stimuli"),
+    participant: Annotated[str, typer.Option(metavar="ID", help="Whose faces.")] = "01",
+    session: Annotated[
+        int | None, typer.Option(metavar="N", help="Default: 1, or all sessions of the pair task.")
+    ] = None,
+    grids: Annotated[
+        bool, typer.Option("--grids", help="Every cell of each matching grid, besides A and B.")
+    ] = False,
+    rig: RigFile = None,
+) -> None:
+    """Save a study's stimuli as PNG files, with their coefficients."""
+    from experiments.config.files import load_rig, load_study
+
+    study, display = load_study(config), load_rig(rig)
+
+    from experiments.session.preparation import export_stimuli, sessions_of
+
+    names = export_stimuli(sessions_of(study, display, [participant], session), out, grids)
+    print(f"Saved {len(names)} faces and coefficients.csv in {out}")
+
+
+if __name__ == "__main__":
+    run(main)

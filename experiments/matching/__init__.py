@@ -1,0 +1,1 @@
+"""The matching task. DE and CE differ only in their target."""

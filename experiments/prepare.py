@@ -1,0 +1,47 @@
+"""Check a study, print its frame plan and the disk it needs, and build its face cache."""
+
+from typing import Annotated
+
+import typer
+
+from experiments.commands import Config, RigFile
+from stimuli.command import run
+
+
+def main(
+    config: Config,
+    participant: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Repeat for several. Default: 01.")
+    ] = None,
+    session: Annotated[
+        int | None, typer.Option(metavar="N", help="Default: 1, or all sessions of the pair task.")
+    ] = None,
+    rig: RigFile = None,
+    refresh: Annotated[
+        float | None,
+        typer.Option(metavar="HZ", min=20, max=1000, help="Plan for this rate, not the rig's."),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Build nothing.")] = False,
+) -> None:
+    """Check a study, print its frame plan and the disk it needs, and build its face cache."""
+    from experiments.config.files import load_rig, load_study
+
+    study, display = load_study(config), load_rig(rig)
+
+    from experiments.session.preparation import prepare, sessions_of
+    from stimuli import cache
+
+    if refresh:
+        display = display.model_copy(update={"refresh_hz": refresh})
+    participants = participant or ["01"]
+    preparation = prepare(sessions_of(study, display, participants, session))
+    print(preparation.summary())
+    if study.task != "pairs" and study.pairs.assignment != "shared":
+        print(f"These are the faces of {', '.join(participants)}; each participant has their own.")
+    if not dry_run:
+        cache.build(preparation.missing)
+        print("The cache is ready.")
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,1 @@
+"""Running, logging and resuming a session of any task."""

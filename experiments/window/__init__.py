@@ -1,0 +1,1 @@
+"""The only part of facespace that imports PsychoPy."""

@@ -1,0 +1,56 @@
+"""Opening a window, with clear errors where none can open. Imports PsychoPy only when called."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+from experiments.config.rig import Rig
+from experiments.display.screen import Screen
+from stimuli.errors import UserError
+
+
+def require_psychopy() -> None:
+    """Raise a `UserError` unless PsychoPy is installed and has a display to open on."""
+    if not find_spec("psychopy"):
+        raise UserError(
+            "PsychoPy is not installed. Experiments need Python 3.11; install facespace there."
+        )
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        raise UserError("There is no display (DISPLAY is not set). Run this at the lab's screen.")
+
+
+@contextmanager
+def open_window(
+    rig: Rig, background: int, pointer: bool = False, rush: bool = False
+) -> Iterator[Screen]:
+    """A full-screen window on the rig's screen. `rush` raises the process's priority meanwhile."""
+    require_psychopy()
+    import pyglet
+
+    # A shadow window would keep an OpenGL context current after ours has closed, and no face
+    # could be rendered in this process again.
+    pyglet.options["shadow_window"] = False
+    pyglet.options["debug_gl"] = False
+    from psychopy import core, logging, prefs
+
+    prefs.hardware["highDPI"] = True  # read on import; without it Windows scales the window
+    logging.console.setLevel(logging.ERROR)
+    try:
+        from experiments.window.screen import PsychoPyScreen
+
+        screen = PsychoPyScreen(rig, background, pointer)
+    except Exception as error:  # each platform and driver fails in a way of its own
+        raise UserError(
+            f"No window could be opened ({error}). Check that a display is connected and has "
+            "an OpenGL driver (on Debian: libgl1 libglu1-mesa libgl1-mesa-dri)."
+        ) from error
+    try:
+        if rush:
+            core.rush(True)
+        yield screen
+    finally:
+        if rush:
+            core.rush(False)
+        screen.close()
