@@ -50,10 +50,6 @@ class Correlations:
     def anova_table(self) -> pd.DataFrame:
         return pd.DataFrame([{"method": m, **e.row()} for m, e in self.face_effects.items()])
 
-    def fisher_z(self, method: str = "pearson") -> pd.DataFrame:
-        """A column for each comparison, and a row for each participant who has them all."""
-        return _fisher_z(self.by_participant, method)
-
 
 def correlate_sessions(matches: Matches, rng: np.random.Generator) -> Correlations:
     """Pooled correlations and the face share, with intervals over participants and pairs."""
@@ -70,8 +66,7 @@ def correlate_sessions(matches: Matches, rng: np.random.Generator) -> Correlatio
         width=comparisons.size().max(),
     )
     counts = comparisons.agg(n=("first", "size"), participants=("person", "nunique")).reset_index()
-    same = (counts["faces"] == "same").to_numpy()
-    by_participant = _by_participant(rows)
+    weights, by_participant = face_contrast(counts["faces"]), participant_correlations(rows)
     tables = []
     effects: dict[str, FaceEffect] = {}
     for method, r, resampled in zip(METHODS, estimate, samples.swapaxes(0, 1), strict=True):
@@ -81,8 +76,8 @@ def correlate_sessions(matches: Matches, rng: np.random.Generator) -> Correlatio
         table["p_fisher"] = [_p_of(*pair) for pair in zip(r, counts["n"], strict=True)]
         table.insert(0, "method", method)
         tables.append(table)
-        if same.any() and not same.all():
-            effects[method] = _face_effect(_fisher_z(by_participant, method), same, r, resampled)
+        if weights is not None:
+            effects[method] = _face_effect(fisher_z(by_participant, method), weights, r, resampled)
     return Correlations(matches, pd.concat(tables, ignore_index=True), by_participant, effects)
 
 
@@ -99,10 +94,15 @@ def correlation_anova(z: np.ndarray) -> FTest:
     return contrast_anova(level_contrasts(z))[0]
 
 
+def face_contrast(faces: pd.Series | pd.Index) -> np.ndarray | None:
+    """Weights for the comparisons of the same faces minus the others; None without both kinds."""
+    same = np.asarray(faces == "same")
+    return np.where(same, 1 / same.sum(), -1 / (~same).sum()) if 0 < same.mean() < 1 else None
+
+
 def _face_effect(
-    z: pd.DataFrame, same: np.ndarray, r: np.ndarray, samples: np.ndarray
+    z: pd.DataFrame, weights: np.ndarray, r: np.ndarray, samples: np.ndarray
 ) -> FaceEffect:
-    weights = np.where(same, 1 / same.sum(), -1 / (~same).sum())
     return FaceEffect(
         correlation_anova(z.to_numpy()),
         t_test(z.to_numpy() @ weights),
@@ -147,7 +147,8 @@ def _coefficient(xy: np.ndarray, xx: np.ndarray, yy: np.ndarray) -> np.ndarray:
     return np.clip(xy / np.sqrt(np.where(np.minimum(xx, yy) > 1e-12, xx * yy, np.nan)), -1, 1)
 
 
-def _by_participant(rows: pd.DataFrame) -> pd.DataFrame:
+def participant_correlations(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each participant's r for each method and comparison, from matched judgements."""
     keys = [rows[name] for name in ["participant", *COMPARISON]]
     values, tables = rows[["first", "second"]], {}
     for method, table in zip(METHODS, [values, values.groupby(keys).rank()], strict=True):
@@ -159,7 +160,8 @@ def _by_participant(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(tables, names=["method"]).reset_index()
 
 
-def _fisher_z(by_participant: pd.DataFrame, method: str) -> pd.DataFrame:
+def fisher_z(by_participant: pd.DataFrame, method: str) -> pd.DataFrame:
+    """A column for each comparison, and a row for each participant who has them all."""
     rows = by_participant[by_participant["method"] == method]
     wide = rows.pivot(index="participant", columns=COMPARISON, values="r")
     return _z(wide.sort_index(axis=1).dropna())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analysis.arrangement.anisotropy import Anisotropy
-from analysis.arrangement.correlations import Correlations
+from analysis.arrangement.correlations import Correlations, fisher_z
 from analysis.arrangement.functions import FUNCTIONS, FunctionFits
 from analysis.arrangement.geometry import stretched_distance
 from analysis.arrangement.identity import Identity, roc_curve
@@ -63,7 +63,7 @@ def plot_errors(fits: FunctionFits, sheet: Figure) -> None:
 def plot_correlations(correlations: Correlations, method: str, ax: Axes) -> None:
     """Figs 5.8 and 5.9: each participant's correlations, and the pooled ones."""
     pooled = correlations.pooled[correlations.pooled["method"] == method]
-    own = np.tanh(correlations.fisher_z(method).to_numpy())
+    own = np.tanh(fisher_z(correlations.by_participant, method).to_numpy())
     x = np.arange(len(pooled))
     if len(own):
         ax.plot(x - 0.12, own.T, ".-", color=GREY, linewidth=0.5, markersize=4, alpha=0.6)

@@ -67,7 +67,7 @@ def analyse_pairs(folder: Path | str, study: str | None = None, seed: int = 0) -
         needs["correlation ANOVA"] = (
             "two sessions with the same faces and one with other faces (another `stimulus_set`)"
         )
-    elif len(correlations.fisher_z()) < 2:
+    elif correlations.face_effects["pearson"].contrast.n < 2:
         needs["correlation ANOVA"] = "two participants with the same sets in all sessions"
     identity = attempt("identity threshold", analyse_identity)
     paraboloids = attempt("paraboloids", fit_paraboloids)
