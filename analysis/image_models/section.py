@@ -28,7 +28,8 @@ def add_comparison(report: Report, comparison: Comparison) -> None:
         "Models as observers",
         "A model's score is Spearman's ρ between its distances and one participant's judgements, "
         "averaged over participants, so no curve is fitted. Standard errors come from resampling "
-        "participants and pairs together, so the tests hold for new people and new faces.",
+        "participants and pairs together, so the tests hold for new faces and, given more than "
+        "one participant, for new people.",
     )
     if comparison.training:
         section.text(

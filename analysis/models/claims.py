@@ -82,7 +82,8 @@ def add_claims(report: Report, claims: pd.DataFrame) -> None:
         f"{(tested['replicates'] == 'yes').sum()} of the {len(tested)} claims tested replicate "
         f"over {tested['seeds'].max()} seeds."
     )
-    for verdict, words in {"no": "Does not replicate", "unclear": "Unclear"}.items():
+    failures = {"no": "Contradicted", "unclear": "Not replicated, but not ruled out"}
+    for verdict, words in failures.items():
         for row in tested[tested["replicates"] == verdict].to_dict("records"):
             mean, low, high = (number_text(row[name], 3) for name in ("mean", "ci_low", "ci_high"))
             report.findings.append(
@@ -93,6 +94,6 @@ def add_claims(report: Report, claims: pd.DataFrame) -> None:
         "claims",
         claims,
         "Our measure of each claim: its mean and SD over seeds, and the mean's 95% interval. A "
-        "claim replicates if the whole interval is where it needs to be, and does not if none of "
-        "it is. The intervals are not corrected for the number of claims.",
+        "claim replicates if the whole interval is where it needs to be; no means that none of it "
+        "is, and unclear that some is. The intervals are not corrected for their number.",
     )

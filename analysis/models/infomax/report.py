@@ -6,6 +6,7 @@ from analysis.models.claims import add_claims
 from analysis.models.infomax import figures
 from analysis.models.infomax.study import Study
 from analysis.report import Report, Section
+from analysis.stats import counted
 
 
 def build_report(study: Study) -> Report:
@@ -27,7 +28,7 @@ def _recognition_finding(study: Study) -> str:
     accuracy = study.recognition.set_index(["representation", "metric"])["accuracy"]
     cosine = accuracy.xs("cosine", level="metric")
     return (
-        f"With {len(study.eigenfaces.axes)} components, eigenfaces recognised "
+        f"With {counted(len(study.eigenfaces.axes), 'component')}, eigenfaces recognised "
         f"{accuracy['eigenfaces', 'euclidean']:.1%} of {(~study.data.training).sum()} test images "
         f"by Euclidean distance and {cosine['eigenfaces']:.1%} by cosine. By cosine, ICA "
         f"recognised {cosine['ica-1']:.1%} in architecture I, {cosine['ica-2']:.1%} in "

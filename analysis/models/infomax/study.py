@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, cpu_count, delayed
 from scipy.stats import kurtosis
 
 from analysis.models.claims import Claim, claims_table
@@ -64,16 +65,16 @@ def simulate(
     data = recognition.split(people, train)
     eigenfaces = _eigenfaces(data, components)
     coordinates = eigenfaces.code(data.images)
-    rngs = [stream(seed, "infomax", "learning") for seed in range(seeds)]
-    icas = [
-        (architecture_1(eigenfaces, rng), architecture_2(coordinates[data.training], rng))
-        for rng in rngs
-    ]
+    workers = min(cpu_count(), max(1, seeds // 4))  # a worker takes a few seeds' time to start
+    icas = Parallel(workers)(
+        delayed(_both_icas)(eigenfaces, coordinates[data.training], seed) for seed in range(seeds)
+    )
     scores = pd.concat(
         recognition.recognise(_codes(coordinates, eigenfaces, *pair), data, seed)
         for seed, pair in enumerate(icas)
     )
     leading = eigenfaces.axes[:OJA_NEURONS]
+    rngs = [stream(seed, "infomax", "oja") for seed in range(seeds)]
     weights = oja(data.images[data.training], len(leading), rngs)
     cosines = np.abs((weights * leading).sum(axis=-1)) / np.linalg.norm(weights, axis=-1)
     curves = transfer.learn_transfer(seeds)
@@ -101,6 +102,11 @@ def _eigenfaces(data: Split, components: int | None) -> Eigenfaces:
             + ("Lower --components, or raise --train." if most else "Use images that differ.")
         )
     return eigenfaces
+
+
+def _both_icas(eigenfaces: Eigenfaces, learnt: np.ndarray, seed: int) -> tuple[Ica, Ica]:
+    rng = stream(seed, "infomax", "ica")
+    return architecture_1(eigenfaces, rng), architecture_2(learnt, rng)
 
 
 def _codes(
