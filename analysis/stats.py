@@ -47,6 +47,21 @@ def t_test(values: ArrayLike) -> TTest:
     return t_from(len(x), x.mean(), sd / np.sqrt(len(x)), len(x) - 1, sd)
 
 
+def balanced_t_test(values: np.ndarray, groups: np.ndarray) -> TTest:
+    """A t-test of the mean of the group means, so that groups weigh equally whatever their size.
+
+    Groups are numbered from 0. Values that are NaN, or in group −1, are left out.
+    """
+    used = ~np.isnan(values) & (groups >= 0)
+    x, index = values[used], np.unique(groups[used], return_inverse=True)[1]
+    sizes = np.bincount(index)
+    if len(x) == len(sizes):
+        return t_from(len(x), t_test(x).mean, np.nan, 0)
+    means, df = np.bincount(index, x) / sizes, len(x) - len(sizes)
+    sd = np.sqrt(((x - means[index]) ** 2).sum() / df)
+    return t_from(len(x), means.mean(), sd * np.sqrt((1 / sizes).sum()) / len(sizes), df, sd)
+
+
 def difference(a: TTest, b: TTest) -> TTest:
     """Welch's test of one estimate minus another, independent one."""
     se = np.hypot(a.se, b.se)
@@ -70,6 +85,8 @@ def min_f_prime(f1: float, df1: float, f2: float, df2: float, df_effect: float =
 
     `df1` and `df2` are the two error degrees of freedom. For t-tests, F is t².
     """
+    if np.isnan(f1 + f2):
+        return np.nan
     if f1 == 0 or f2 == 0:
         return 1.0
     df = (f1 + f2) ** 2 / (f1**2 / df2 + f2**2 / df1)
@@ -159,6 +176,8 @@ def p_text(p: float) -> str:
         return "p undefined"
     if p < 0.001:
         return "p < 0.001"
+    if p > 0.999:
+        return "p > 0.999"
     return f"p = {p:.5f}" if abs(p - ALPHA) < 0.0005 else f"p = {p:.3f}"
 
 

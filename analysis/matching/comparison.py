@@ -14,7 +14,7 @@ from analysis.trials import Trials, read_trials
 from stimuli.errors import UserError
 
 TASKS = ("de", "ce")
-INTERACTION = "task × level"
+INTERACTION = "task x level"  # in ASCII, as Excel misreads other letters in a CSV
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,9 @@ def compare(folder: Path | str, study: str | None = None) -> Comparison:
     sizes = orders.value_counts()
     counterbalanced = not between and orders.notna().all() and len(sizes) > 1 and sizes.min() > 1
 
+    if counterbalanced:  # with unequal orders, a plain mean would keep some effect of practice
+        sample = replace(sample, orders=pd.factorize(people["task_order"])[0])
+
     rows = []
     for axis in AXES if len(levels) > 1 and len(orders) > 1 else ():
         used = cells[axis][:, people["in_anova"]]
@@ -73,7 +76,7 @@ def compare(folder: Path | str, study: str | None = None) -> Comparison:
         levels,
         _deviations(sample),
         _differences(sample),
-        _bowing(sample, counterbalanced) if len(levels) > 1 else {},
+        _bowing(sample) if len(levels) > 1 else {},
         pd.DataFrame(rows),
         people.sort_values("participant", ignore_index=True),
         bool(between),
@@ -113,7 +116,7 @@ def _within(cells: np.ndarray, orders: pd.Series | None) -> dict[str, FTest]:
     effects = {name: effect for name, (effect, _) in tests.items()}
     if groups is not None:
         effects["order"] = contrast_anova((de + ce).mean(axis=1, keepdims=True), groups)[1]
-        effects |= {f"{name} × order": with_order for name, (_, with_order) in tests.items()}
+        effects |= {f"{name} x order": with_order for name, (_, with_order) in tests.items()}
     return effects
 
 
@@ -163,12 +166,12 @@ def _differences(sample: Sample) -> pd.DataFrame:
     )
 
 
-def _bowing(sample: Sample, counterbalanced: bool) -> dict[str, Effect]:
+def _bowing(sample: Sample) -> dict[str, Effect]:
     de, ce = (bowing_contrast(sample, task=task) for task in TASKS)
     contrasts: dict[str, Contrast] = {"de": de, "ce": ce, "de minus ce": (de, ce)}
     effects = {name: sample.effect("radial", contrast) for name, contrast in contrasts.items()}
     orders = sample.rows["task_order"].str.lower()
-    if counterbalanced and {"de-ce", "ce-de"} <= set(orders):
+    if sample.orders is not None and {"de-ce", "ce-de"} <= set(orders):
         first = (orders.str[:2] == sample.rows["task"]).to_numpy()
         de, ce = ((middle & first, end & first) for middle, end in (de, ce))
         effects["de minus ce, first task only"] = sample.effect("radial", (de, ce))

@@ -42,6 +42,8 @@ def comparison_report(result: Comparison) -> Report:
         f"Deviations are folded, and in % of the unit. {UNIT} That an effect is significant in one "
         "task and not in the other does not show that the tasks differ; their interaction does.",
     )
+    if result.counterbalanced:
+        section.text("Task order is a factor: in every test, the orders weigh equally.")
     section.figure(
         "tasks",
         partial(plot_tasks, result),
@@ -136,7 +138,7 @@ def _effects(result: Comparison, name: str) -> list[tuple[str, float, str]]:
         if row["effect"] == name:
             test = FTest(*(row[field.name] for field in fields(FTest)))
             across = row.get("p_across_pairs", np.nan)
-            p = test.p_gg if np.isnan(across) else across
+            p = np.fmax(test.p_gg, across)
             effects.append((row["axis"], p, f_text(test) + across_pairs_text(across)))
     return effects
 
@@ -166,7 +168,7 @@ def _order(result: Comparison) -> list[str]:
     sentences = [
         f"The task × level × order interaction in {axis} deviation was {_verdict(p)} "
         f"({statistics})."
-        for axis, p, statistics in _effects(result, f"{INTERACTION} × order")
+        for axis, p, statistics in _effects(result, f"{INTERACTION} x order")
     ]
     if first := result.bowing.get("de minus ce, first task only"):
         sentences.append(

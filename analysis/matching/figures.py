@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 MAX_DOTS = 3000  # more would only hide each other, and slow the PDF
 DEVIATION_LABELS = {
     "radial": "Radial deviation (%)\n← towards the norm    away →",
-    "tangential": "Tangential deviation (%)\ntowards the dominant face →",
+    "tangential": "Tangential deviation (%)\n← weaker face    dominant face →",
 }
 
 
@@ -30,7 +30,7 @@ def plot_matches(result: MatchingResult, ax: Axes) -> None:
     """Every match in the plane of A, B and the norm, and the path of their means."""
     _dots(result.folded, ax, MAX_DOTS)
     _mean_path(result.folded, ax, BLACK, "Mean match")
-    _plane(result.folded, ax)
+    draw_plane(result.folded["half_span"].mean(), ax)
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
     _weight_bar(result, ax)
 
@@ -43,12 +43,12 @@ def plot_periods(result: MatchingResult, axes: np.ndarray) -> None:
         ax = axes.flat[index]
         _dots(trials, ax, MAX_DOTS // len(periods))
         _mean_path(trials, ax, BLACK)
-        _plane(result.folded, ax)
+        draw_plane(result.folded["half_span"].mean(), ax)
         ax.set_title(f"{period:.4g} ms")
         colour = [c for c in COLOURS if c != VERMILION][index % (len(COLOURS) - 1)]
         _mean_path(trials, overlay, colour, f"{period:.4g} ms")
     overlay.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), columnspacing=1)
-    _plane(result.folded, overlay, norm=False)
+    draw_plane(result.folded["half_span"].mean(), overlay, norm=False)
     for ax in axes.flat[len(periods) + 1 :]:
         ax.set_axis_off()
 
@@ -59,7 +59,7 @@ def plot_deviations(result: MatchingResult, axes: np.ndarray) -> None:
         if result.deviations is not None:
             means = level_means(result.folded, axis).stack().dropna()
             x = means.index.get_level_values("level") + _jitter(len(means), 0.008)
-            ax.plot(x, means, ".", color=GREY, ms=3, alpha=0.45, mew=0, label="Participants")
+            ax.plot(x, means, ".", color=GREY, ms=5, alpha=0.6, mew=0, label="Participants")
         published = thesis.MEANS[result.task][axis]
         ax.plot(thesis.LEVELS, published, "s--", color=BLACK, mfc="w", ms=4, lw=0.8, label="Thesis")
         table = result.main[result.main["axis"] == axis]
@@ -113,14 +113,14 @@ def plot_gaussians(result: MatchingResult, ax: Axes) -> None:
     for row in table.fillna(0).itertuples():
         x = row.mean_tangential + row.sd_tangential * np.cos(angle)
         y = row.mean_radial + row.sd_radial * np.cos(angle - np.arccos(row.correlation))
-        colour = _colour(row.weight_a)
+        colour = _colour(1.8 * row.weight_a)  # most of the colour map, short of its faint yellow
         ax.plot(x, y, color=colour)
         label = level_text(row.weight_a) if len(table) <= 13 else None
         ax.plot(row.mean_tangential, row.mean_radial, "o", color=colour, zorder=4, label=label)
     ax.plot(table["mean_tangential"], table["mean_radial"], color=BLACK, zorder=3)
-    _plane(result.folded, ax, norm=False)
-    title = WEIGHT[result.task].capitalize().replace(" ", "\n")
-    ax.legend(title=title, loc="center left", bbox_to_anchor=(1, 0.5))
+    draw_plane(result.folded["half_span"].mean(), ax, norm=False)
+    ax.set_aspect(1, adjustable="datalim")
+    ax.legend(title=WEIGHT[result.task].capitalize(), loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def plot_start(result: MatchingResult, axes: np.ndarray) -> None:
@@ -133,6 +133,7 @@ def plot_start(result: MatchingResult, axes: np.ndarray) -> None:
         ax.axhline(0, color=GREY, lw=0.8)
         ax.errorbar(start, match.mean(), match.sem().fillna(0), fmt="o", color=BLACK, ms=3, lw=0.8)
         ax.plot(start, row.slope * start, color=BLUE)
+        ax.update_datalim([(0, -0.2), (0, 0.2)])  # a tighter scale would magnify mere noise
         name = row.axis.capitalize()
         ax.set(xlabel=f"{name} start, centred (units)", ylabel=f"{name} match, centred (units)")
 
@@ -156,9 +157,8 @@ def plot_grid(grid: GridUse, axes: np.ndarray) -> None:
     ax.figure.colorbar(image, label="Matches ÷ a random walk's")
 
 
-def _plane(folded: pd.DataFrame, ax: Axes, *, norm: bool = True) -> None:
+def draw_plane(half_span: float, ax: Axes, *, norm: bool = True) -> None:
     """The morph line, its ends and the norm."""
-    half_span = folded["half_span"].mean()
     ax.plot([-half_span, half_span], [1, 1], color=VERMILION, lw=2, label="Linear interpolation")
     landmarks = {"A": (-half_span, 1), "B": (half_span, 1)} | ({"norm": (0, 0)} if norm else {})
     box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": VERMILION}

@@ -6,7 +6,7 @@ from typing import Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from analysis.stats import TTest, bonferroni, difference, min_f_prime, t_test
+from analysis.stats import TTest, balanced_t_test, bonferroni, difference, min_f_prime, t_test
 
 # A mask stands for the mean of those trials, and two contrasts for the first minus the second.
 Contrast: TypeAlias = "np.ndarray | tuple[Contrast, Contrast]"
@@ -22,9 +22,9 @@ class Effect:
 
     @property
     def p(self) -> float:
-        """The p that a finding rests on: the one across face pairs, where there is one."""
+        """The p that a finding rests on: it must hold across face pairs too, where tested."""
         across = self.p_across_pairs
-        return self.test.p if across is None or np.isnan(across) else across
+        return self.test.p if across is None else float(np.fmax(self.test.p, across))
 
     def row(self) -> dict[str, object]:
         across = {} if self.p_across_pairs is None else {"p_across_pairs": self.p_across_pairs}
@@ -38,6 +38,7 @@ class Sample:
     rows: pd.DataFrame
     participants: np.ndarray | None  # None tests over trials, as if they were independent
     pairs: np.ndarray | None  # None unless participants share pairs; −1 where a trial names none
+    orders: np.ndarray | None = None  # each participant's task order, if those are to weigh equally
 
     @classmethod
     def of(cls, folded: pd.DataFrame) -> Self:
@@ -82,7 +83,9 @@ class Sample:
 
     def _test(self, axis: str, contrast: Contrast, units: np.ndarray) -> tuple[TTest, bool]:
         """The test, and whether it is paired: it is unless the sides are mostly different units."""
-        within = t_test(self.scores(axis, contrast, units))
+        scores = self.scores(axis, contrast, units)
+        orders = self.orders if units is self.participants else None
+        within = t_test(scores) if orders is None else balanced_t_test(scores, orders)
         if not isinstance(contrast, tuple):
             return within, True
         first, second = (self._test(axis, side, units)[0] for side in contrast)
@@ -103,6 +106,4 @@ def family(labelled: list[tuple[dict[str, object], Effect]]) -> pd.DataFrame:
 
 def decisive_p(table: pd.DataFrame) -> pd.Series:
     """The corrected p that each row of a `family` is judged by, as in `Effect.p`."""
-    return table.get("p_across_pairs_bonferroni", table["p_bonferroni"]).fillna(
-        table["p_bonferroni"]
-    )
+    return table.filter(like="_bonferroni").max(axis=1)

@@ -12,6 +12,7 @@ from analysis.trials.selection import listed
 
 WEIGHT = {"de": "duty cycle", "ce": "contrast weight"}
 _MANY_ON_EDGE = 0.15  # twice what the thesis's means and spread put there
+_FAR_OFF = 50  # %
 _ENOUGH_TO_JUDGE = 30  # trials
 
 
@@ -215,6 +216,11 @@ def warnings(result: MatchingResult) -> list[str]:
         texts.append(
             f"{share:.0%} of the matches lie on the grid's edge, which cuts off larger deviations "
             "and so biases the means. Consider a larger grid."
+        )
+    if abs(folded["radial_deviation"].mean()) > _FAR_OFF:
+        texts.append(
+            f"The mean radial position is {folded['radial'].mean():.3g}, far from the morph line. "
+            "Check the units: radial should be 0 at the norm and 1 on the line from A to B."
         )
     lost = people[(people["n"] >= _ENOUGH_TO_JUDGE) & (people["p_tracking"] >= ALPHA)]
     if len(lost):

@@ -30,8 +30,8 @@ class Figure:
     """Written as `figures/<name>.png` and `.pdf`, and embedded in the page.
 
     `draw` gets one Axes, or an array of them as `subplots(*panels, **subplots)` returns it. With
-    `panels=None` it gets the empty matplotlib Figure. It must be picklable, such as a `partial`
-    of a module's function, and must not use pyplot. The layout is seen to afterwards.
+    `panels=None` it gets the empty matplotlib Figure. It is called only when figures are wanted,
+    and must not use pyplot. The layout is seen to afterwards.
     """
 
     name: str

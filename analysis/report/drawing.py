@@ -1,7 +1,6 @@
 """Turning declared figures into PNG and PDF bytes. Only this module imports matplotlib."""
 
 import io
-from collections.abc import Sequence
 
 import matplotlib.figure
 import matplotlib.style
@@ -9,16 +8,17 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from analysis.report.content import Figure
-from analysis.report.style import RC
+from analysis.report.style import GREY, RC
 
 
-def render(figure: Figure) -> dict[str, bytes]:
-    """One figure's files, by suffix."""
+def render(figure: Figure, stamp: str = "") -> dict[str, bytes]:
+    """One figure's files, by suffix, with the stamp in its corner."""
     png, pdf = io.BytesIO(), io.BytesIO()
     with matplotlib.style.context(["default", RC]):
         sheet = matplotlib.figure.Figure(figsize=figure.size_in, layout="constrained")
         canvas = FigureCanvasAgg(sheet)
         figure.draw(sheet.subplots(*figure.panels, **figure.subplots) if figure.panels else sheet)
+        sheet.text(0.995, 0.005, stamp, ha="right", va="bottom", size=6, color=GREY)
         # `savefig` would lay the figure out and draw it twice for each format.
         canvas.draw()
         sheet.set_layout_engine(None)
@@ -26,8 +26,3 @@ def render(figure: Figure) -> dict[str, bytes]:
         image.convert("RGB").save(png, "png", compress_level=3, dpi=(sheet.dpi, sheet.dpi))
         sheet.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return {"png": png.getvalue(), "pdf": pdf.getvalue()}
-
-
-def render_all(figures: Sequence[Figure]) -> dict[str, dict[str, bytes]]:
-    """Every figure's files, by name and suffix."""
-    return {figure.name: render(figure) for figure in figures}

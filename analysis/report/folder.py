@@ -10,11 +10,14 @@ from pathlib import Path
 
 from stimuli.errors import UserError
 
+PAGE = "report.html"
 RECORD = "report-files.json"
 
 
 def replace_results(folder: Path, command: str, files: dict[str, bytes]) -> None:
-    """Write these files, and delete the ones that only this command's earlier run wrote."""
+    """Write these files, and delete what is left of the run that they replace."""
+    if folder.is_file():
+        raise UserError(f"{folder} is a file. Give --out a folder.")
     record = _read_record(folder)
     ours = {
         name
@@ -29,7 +32,9 @@ def replace_results(folder: Path, command: str, files: dict[str, bytes]) -> None
                 f"{path} is in the way: it was not written by an analysis, or has been edited "
                 "since. Move it, or choose another folder with --out."
             )
-    stale = {name for name in ours - files.keys() if record[name]["command"] == command}
+    # CE's tables replace DE's of the same name, and DE's others would then pass for CE's.
+    replaced = {command, *(record[name]["command"] for name in ours & files.keys() - {PAGE})}
+    stale = {name for name in ours - files.keys() if record[name]["command"] in replaced}
     # Recording old and new checksums first lets a later run take over from an interrupted one.
     for name, content in files.items():
         record[name] = {"command": command, "sha256": [_checksum(content), *_sums(record, name)]}

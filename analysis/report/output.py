@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 
 from analysis.report.content import Report
-from analysis.report.folder import replace_results
+from analysis.report.folder import PAGE, replace_results
 from analysis.report.page import data_summary, html
 from analysis.report.tables import csv_bytes, rounded
 from analysis.stats import counted
@@ -26,17 +26,20 @@ def publish(
     files = {f"{table.name}.csv": csv_bytes(table.rows) for table in report.tables}
     drawn = {}
     if figures and report.figures:
-        from analysis.report.drawing import render_all
+        from analysis.report.drawing import render
 
-        drawn = render_all(report.figures)
+        # A figure travels without its page, so it must say itself that it shows no lab data.
+        source = report.trials.source if report.trials else "lab"
+        stamp = "" if source == "lab" else f"{source} data"
+        drawn = {figure.name: render(figure, stamp) for figure in report.figures}
     for name, formats in drawn.items():
         files |= {f"figures/{name}.{suffix}": content for suffix, content in formats.items()}
     page = html(report, {name: formats["png"] for name, formats in drawn.items()})
-    files["report.html"] = page.encode(errors="replace")  # a file's name may not be valid Unicode
+    files[PAGE] = page.encode(errors="replace")  # a file's name may not be valid Unicode
     replace_results(folder, report.command, files)
     if not quiet:
-        print(f"{summary(report)}\n\nReport: {folder / 'report.html'}")
-    return folder / "report.html"
+        print(f"{summary(report)}\n\nReport: {folder / PAGE}")
+    return folder / PAGE
 
 
 def summary(report: Report) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
@@ -51,7 +52,8 @@ class Column:
             raise ValueError(f"is not a name. Use one line of at most {MAX_TEXT_LENGTH} characters")
         if self.choices and text.lower() not in self.choices:
             raise ValueError(f"is not known. Write one of: {', '.join(self.choices)}")
-        return text.lower() if self.choices else text
+        # An accent can be stored in two ways that look the same.
+        return text.lower() if self.choices else unicodedata.normalize("NFC", text)
 
     def _number(self, text: str) -> float:
         digits = text.replace(",", ".").replace("−", "-").removesuffix("%").rstrip()

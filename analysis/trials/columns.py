@@ -6,7 +6,8 @@ from analysis.trials.cells import Column
 
 SOURCES = ("lab", "pilot", "simulated")  # in order of precedence
 TASK = Column("task", "text", choices=("de", "ce", "pairs"))
-_FARTHEST = 100  # in units of the morph line's distance from the norm; the default grid reaches 2
+# Far beyond any grid (the default reaches 2), but short of positions given in % or in pixels.
+_RADIAL, _TANGENTIAL = 10, 50
 
 
 def _optional(*columns: Column) -> list[Column]:
@@ -28,15 +29,15 @@ _EVERY_TASK = [
 ]
 _MATCHING = [
     Column("weight_a", low=0, high=1),
-    Column("tangential", low=-_FARTHEST, high=_FARTHEST),
-    Column("radial", low=-_FARTHEST, high=_FARTHEST),
+    Column("tangential", low=-_TANGENTIAL, high=_TANGENTIAL),
+    Column("radial", low=-_RADIAL, high=_RADIAL),
     *_optional(
         Column("shown_weight_a", low=0, high=1),
-        Column("half_span", low=0.001, high=_FARTHEST),
+        Column("half_span", low=0.001, high=_TANGENTIAL),
         Column("timing_ok", "truth"),
         Column("pair", "text"),
-        Column("start_tangential", low=-_FARTHEST, high=_FARTHEST),
-        Column("start_radial", low=-_FARTHEST, high=_FARTHEST),
+        Column("start_tangential", low=-_TANGENTIAL, high=_TANGENTIAL),
+        Column("start_radial", low=-_RADIAL, high=_RADIAL),
         Column("task_order", "text"),
         Column("grid_rows", "whole", low=1, high=10_000),
         Column("grid_columns", "whole", low=1, high=10_000),

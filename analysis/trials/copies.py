@@ -48,27 +48,26 @@ def without_copies(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([rows[~copied], merged[~trial.duplicated()]])
 
 
-def with_zeros_restored(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def with_names_merged(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Participant 1 renamed 01 where it is a spreadsheet's copy of 01, and warnings about it.
 
-    Otherwise the two stay different people.
+    So too for names that differ only in case. Otherwise the two stay different people.
     """
     alike: dict[str, list[str]] = {}
     for name in sorted(rows["participant"].unique(), key=len):
-        if name.isdecimal():
-            alike.setdefault(name.lstrip("0"), []).append(name)
+        alike.setdefault(name.lstrip("0").casefold(), []).append(name)
     warnings = []
     for short, long in (two for names in alike.values() for two in combinations(names, 2)):
         if _same_responses(rows[rows["participant"] == short], rows[rows["participant"] == long]):
             rows = rows.assign(participant=rows["participant"].replace(short, long))
             warnings.append(
                 f"Participant {short} has the very trials of participant {long}, so was taken "
-                "for a copy that lost its leading zeros in a spreadsheet."
+                "for a copy whose name was changed, as spreadsheets do."
             )
         else:
             warnings.append(
-                f"Participants {short} and {long} count as two people. If a spreadsheet dropped "
-                "the leading zeros, restore them."
+                f"Participants {short} and {long} count as two people. If they are one, spell "
+                "the name one way; spreadsheets drop leading zeros."
             )
     return rows, warnings
 

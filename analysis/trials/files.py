@@ -28,6 +28,7 @@ class Found:
     skipped: dict[str, str] = field(default_factory=dict)  # file: why
     other_tasks: Counter[str] = field(default_factory=Counter)  # task: rows
     torn: list[str] = field(default_factory=list)  # files whose last line was cut short
+    zeros_restored: set[str] = field(default_factory=set)  # participants
     warnings: list[str] = field(default_factory=list)
 
 
@@ -141,8 +142,5 @@ def _restore_zeros(participants: list[Value], name: str, found: Found) -> None:
     """A spreadsheet saves participant 01 as 1, but leaves `subject-01` in the file's name."""
     named = re.search(r"(?:^|[_/])subject-(0\d+)_[^/]*$", name)
     if named and set(participants) == {str(int(named[1]))}:
-        found.warnings.append(
-            f"Participant {participants[0]} in {name} was read as {named[1]}, as the file's name "
-            "has it: spreadsheets drop leading zeros."
-        )
+        found.zeros_restored.add(named[1])
         participants[:] = [named[1]] * len(participants)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.trials.columns import DEFAULTS, SOURCES, required
-from analysis.trials.copies import with_zeros_restored, without_copies
+from analysis.trials.copies import with_names_merged, without_copies
 from analysis.trials.files import Found, find_rows
 from stimuli.errors import UserError
 
@@ -69,11 +69,16 @@ def read_trials(
         f"{other_source} data of study {other_study}, never pooled with these": int(count)
         for (other_source, other_study), count in others.items()
     }
-    rows, zero_warnings = with_zeros_restored(rows[chosen])
+    rows, name_warnings = with_names_merged(rows[chosen])
     rows = _with_defaults(without_copies(rows))
     excluded["a copy of a row that was counted"] = int(chosen.sum()) - len(rows)
     excluded["a last line that was cut short"] = len(found.torn)
-    warnings = [*found.warnings, *zero_warnings, *_unfinished(rows)]
+    warnings = [*found.warnings, *name_warnings, *_unfinished(rows)]
+    if found.zeros_restored:
+        warnings.append(
+            "Leading zeros, which spreadsheets drop, were restored from the file names for "
+            f"participants {listed(sorted(found.zeros_restored))}."
+        )
     if found.torn:
         warnings.append(f"The last line is cut short, and left out, in {listed(found.torn)}.")
     if "timing_ok" in rows and source != "pilot":  # a pilot may run on any display

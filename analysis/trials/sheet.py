@@ -3,6 +3,7 @@
 import csv
 import difflib
 import re
+import statistics
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ import pandas as pd
 from analysis.trials.cells import Column, Value
 from stimuli.errors import UserError
 
-MAX_FILE_MB = 200
+MAX_FILE_MB = 100
 HEADER_LINES = 50  # how far down the header may be
 _SEPARATORS = ",;\t|"
 _DTYPES = {"text": "str", "number": "float64", "whole": "float64", "truth": "boolean"}
@@ -67,7 +68,7 @@ def _lines(path: Path, longest: int) -> Iterator[str]:
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         while line := file.readline(longest):
             if "\0" in line:
-                raise UserError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.")
+                raise UserError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, or move it away.")
             yield line
 
 
@@ -86,27 +87,20 @@ class Sheet:
         if path.stat().st_size > MAX_FILE_MB * 1e6:
             raise UserError(f"{path} is over the limit of {MAX_FILE_MB} MB. Split it.")
         text = list(_lines(path, -1))
-        width = len(header.names)
-        reader = csv.reader(
-            text[header.line :], delimiter=header.separator, skipinitialspace=True, strict=True
-        )
-        rows, lines, line, short = [], [], header.line + 1, False
-        try:
-            for row in reader:
-                # Files that were joined end to end repeat their header.
-                if "".join(row).strip() and not _repeats(row, header):
-                    if "".join(row[width:]).strip():
-                        raise UserError(
-                            f"{path}, line {line}: {len(row)} cells under {width} headings. "
-                            f"Put quotes around any value that holds {header.separator!r}."
-                        )
-                    short = len(row) < width
-                    rows.append(row + [""] * (width - len(row)) if short else row)
-                    lines.append(line)
-                line = header.line + reader.line_num + 1
-        except csv.Error as error:
-            raise UserError(f"{path}, line {line}: {error}. Check the quotation marks.") from None
-        return cls(path, header, rows, lines, short and not text[-1].endswith(("\n", "\r")))
+        rows = dict(_rows(path, text, header))
+        width, torn = len(header.names), False
+        uneven = {line: row for line, row in rows.items() if len(row) != width}
+        usual = _usual_width(list(rows.values())[:-1], width) if uneven else width
+        for line, row in uneven.items():
+            if len(row) < usual and line == len(text) and not text[-1].endswith(("\n", "\r")):
+                torn = True
+            elif len(row) < usual or "".join(row[width:]).strip():
+                raise UserError(
+                    f"{path}, line {line}: {len(row)} cells under {width} headings. Give each "
+                    f"column one cell, with quotes around any that holds {header.separator!r}."
+                )
+            row += [""] * (width - len(row))
+        return cls(path, header, list(rows.values()), list(rows), torn)
 
     def where(self, keep: Sequence[bool]) -> Self:
         """The sheet with only these rows."""
@@ -169,8 +163,27 @@ class Sheet:
             )
 
 
-def _repeats(row: list[str], header: Header) -> bool:
-    return row[1:2] == list(header.names[1:2]) and list(map(key, row)) == header.keys
+def _rows(path: Path, text: list[str], header: Header) -> Iterator[tuple[int, list[str]]]:
+    """The line number and cells of each row below the header that is not blank."""
+    reader = csv.reader(
+        text[header.line :], delimiter=header.separator, skipinitialspace=True, strict=True
+    )
+    line, second = header.line + 1, list(header.names[1:2])
+    try:
+        for row in reader:
+            # Files that were joined end to end repeat their header.
+            repeated = row[1:2] == second and list(map(key, row)) == header.keys
+            if not repeated and "".join(row).strip():
+                yield line, row
+            line = header.line + reader.line_num + 1
+    except csv.Error as error:
+        raise UserError(f"{path}, line {line}: {error}. Check the quotation marks.") from None
+
+
+def _usual_width(rows: list[list[str]], width: int) -> int:
+    """How many columns most rows fill. A row with fewer has lost a cell, which shifts the rest."""
+    filled = [max(i for i, cell in enumerate(row, start=1) if cell.strip()) for row in rows]
+    return min(statistics.median_low(filled or [width]), width)
 
 
 def frame(values: dict[str, list[Value]], columns: Sequence[Column]) -> pd.DataFrame:
@@ -191,4 +204,6 @@ def read_table(path: Path, columns: Sequence[Column]) -> pd.DataFrame:
         needed = ", ".join(column.name for column in columns if column.required)
         raise UserError(f"{path} has no header. Its first row should name the columns: {needed}.")
     sheet = Sheet.read(path, header)
+    if sheet.torn:
+        raise UserError(f"{path}, line {sheet.lines[-1]} is cut short. Complete it, or delete it.")
     return frame(sheet.values(columns), columns).set_axis(pd.Index(sheet.lines, name="line"))

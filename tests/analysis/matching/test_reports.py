@@ -1,0 +1,140 @@
+"""The commands, and what their reports say about ordinary and odd designs."""
+
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+from analysis.matching.report import matching_report
+from analysis.matching.results import analyse
+from analysis.report import publish
+from analysis.trials.columns import required
+from stimuli.errors import UserError
+from stimuli.seeds import stream
+from tests.analysis.matching.studies import design, respond, save
+from tests.support import ROOT, command
+
+
+def test_the_commands_write_everything_and_can_be_rerun_on_a_folder_with_results(tmp_path):
+    studies = (respond(design(task, 20, 10)).assign(source="simulated") for task in ("de", "ce"))
+    save(tmp_path, *studies)
+    for name, says in {"de": "bowed towards the norm", "compare": "in DE than in CE"}.items():
+        done = command(f"analysis.{name}", ".", cwd=tmp_path)
+        assert (done.returncode, done.stderr) == (0, "")
+        out = tmp_path / "results" / name
+        page = (out / "report.html").read_text("utf-8")
+        assert says in done.stdout and says in page
+        assert page.index("Simulated data") < page.index("Findings")
+        assert not re.search(r'(src|href)="(?!data:|#)', page)
+        pngs, pdfs = (list(out.glob(f"figures/*.{suffix}")) for suffix in ("png", "pdf"))
+        assert len(pngs) == len(pdfs) == page.count("<img") > 1
+        assert all(path.read_bytes().startswith(b"%PDF") for path in pdfs)
+
+    watch = "import runpy, sys, atexit; atexit.register(lambda: print(*sys.modules))"
+    code = f"{watch}; runpy.run_module('analysis.ce', run_name='__main__')"
+    arguments = [sys.executable, "-c", code, tmp_path, "--out", tmp_path / "ce", "--no-figures"]
+    done = subprocess.run(arguments, capture_output=True, text=True, errors="replace", cwd=ROOT)
+    assert "no evidence of bowing" in done.stdout and "not a trial file" in done.stdout
+    assert not {"matplotlib", "psychopy", "pingouin", "scipy.stats"} & set(done.stdout.split())
+
+
+def test_a_bad_file_ends_in_one_message_and_status_2(tmp_path):
+    save(tmp_path, respond(design()).assign(radial="high"))
+    done = command("analysis.de", tmp_path, "--out", tmp_path / "out")
+    assert done.returncode == 2 and done.stderr.count("\n") == 1
+    assert "session0.csv, line 2, column radial: 'high' is not a number" in done.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def one_pairs_oddity():
+    rows = respond(design(participants=30, shared=True), "linear")
+    return rows.assign(
+        radial=rows["radial"] - 1.5 * (rows["pair"] == "p0") * (rows["weight_a"] == 0.5)
+    )
+
+
+def guessing():
+    rows = respond(design())
+    rows.loc[rows["participant"] == "02", "tangential"] *= -1
+    return rows
+
+
+def whole_frames():
+    short = design(weights=[0, 1 / 6, 0.5, 5 / 6, 1], periods=[100])
+    long = design(weights=[0, 1 / 12, 0.5, 11 / 12, 1], periods=[200])
+    return respond(pd.concat([short, long.assign(session=2)], ignore_index=True))
+
+
+ODD = {
+    "required columns only": (lambda: respond(design())[required("de")], "no starts that vary"),
+    "one participant": (lambda: respond(design(participants=1)), "There is one participant"),
+    "one trial": (lambda: respond(design()).head(1), "Bowing cannot be tested"),
+    "one trial per level": (
+        lambda: respond(design("de", 1, 1, [0, 0.2, 0.5], [100])),
+        "too few values to test",
+    ),
+    "no variance": (
+        lambda: design().assign(radial=1.25, tangential=lambda rows: 1 - 2 * rows["weight_a"]),
+        "Bowing could not be tested",
+    ),
+    "not symmetric": (
+        lambda: respond(design(weights=[0, 0.25, 0.5, 0.9, 1])),
+        "dominant: 0.1, 0.25",
+    ),
+    "no even mixture": (
+        lambda: respond(design(weights=[0.1, 0.4, 0.6, 0.9])),
+        "0.4 and 0.1, stand in",
+    ),
+    "whole frames": (whole_frames, "Bonferroni-corrected for 2 comparisons"),
+    "four periods": (
+        lambda: respond(design(periods=[50, 100, 200, 400])),
+        "(50, 100, 200, 400 ms)",
+    ),
+    "measured periods": (
+        lambda: respond(design()).eval(
+            "period_ms = period_ms * (1 + (participant == '01') / 2000)"
+        ),
+        "(100, 200 ms)",
+    ),
+    "many periods": (
+        lambda: respond(design("de", 2, 1, periods=range(50, 250, 10))),
+        "more than 12",
+    ),
+    "one shared pair": (lambda: respond(design(repeats=1, shared=True)), "these faces only"),
+    "one pair's oddity": (one_pairs_oddity, "no evidence of bowing that holds across face pairs"),
+    "a reversed participant": (guessing, "do not follow the duty cycle: 02."),
+    "other coordinates": (lambda: respond(design()).eval("radial = radial - 1"), "Check the units"),
+    "crowded edges": (lambda: respond(design()).eval("radial = 2 * (radial > 1)"), "larger grid"),
+    "a lone first trial": (
+        lambda: respond(design(participants=2)).query("participant == '01' or trial == 1"),
+        "participant 02 (de session 1: 1 of 88 trials)",
+    ),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ODD)
+def test_odd_designs_work_and_are_explained(tmp_path, name):
+    make, says = ODD[name]
+    report = matching_report(analyse(save(tmp_path, make()), "de"))
+    page = publish(report, tmp_path / "out", figures=False, quiet=True).read_text("utf-8")
+    assert says in page
+    assert not re.search(r"\bnan\b", page)
+    for figure in report.figures:
+        figure.draw(Figure().subplots(*figure.panels, **figure.subplots))
+
+
+def test_bonferroni_follows_the_number_of_levels(tmp_path):
+    table = analyse(save(tmp_path, whole_frames()), "de").deviations
+    assert list(table["weight_a"][:4]) == pytest.approx([0, 1 / 12, 1 / 6, 0.5])
+    assert list(table["p_bonferroni"]) == pytest.approx(list(np.minimum(4 * table["p"], 1)))
+
+
+def test_continuous_weights_are_refused_with_the_remedy(tmp_path):
+    save(tmp_path, respond(design(weights=stream("weights").random(80))))
+    with pytest.raises(UserError, match="exact weights in a column shown_weight_a"):
+        analyse(tmp_path, "de")

@@ -1,0 +1,96 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis.matching.report import matching_report
+from analysis.matching.results import analyse
+from analysis.report import Report, publish
+from analysis.report.folder import RECORD, replace_results
+from analysis.report.style import literal
+from analysis.report.tables import csv_bytes, rounded
+from stimuli.errors import UserError
+from tests.analysis.matching.studies import design, respond, save
+
+
+def names_in(folder):
+    return {p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file()} - {RECORD}
+
+
+def test_hostile_names_stay_text(tmp_path):
+    names = ["<script>alert(1)</script>", "=HYPERLINK(1)", "../../up", "@x", "-1+2", "{{ 7*7 }}"]
+    rows = respond(design())
+    rows["participant"] = rows["participant"].map(lambda n: names[int(n) - 1])
+    rows = rows.assign(study="../<script>", planned_trials=999)  # so that a warning names them
+    out = tmp_path / "a" / "b" / "out"
+    publish(matching_report(analyse(save(tmp_path / "data", rows), "de")), out, figures=False)
+    page = (out / "report.html").read_text("utf-8")
+    assert "<script" not in page and "&lt;script&gt;alert(1)" in page and "{{ 7*7 }}" in page
+    with (out / "participants.csv").open(encoding="utf-8") as file:
+        written = {row["participant"] for row in csv.DictReader(file)}
+    assert written == {f"'{name}" if name[0] in "=@-" else name for name in names}
+    assert all(name.startswith(("data/", "a/b/out/")) for name in names_in(tmp_path))
+
+
+def test_a_rerun_leaves_nothing_stale_and_keeps_the_users_files(tmp_path):
+    report = Report("Title", "de")
+    section = report.section("Section")
+    section.table("old", pd.DataFrame({"x": [1]}), "Caption.")
+    section.table("edited", pd.DataFrame({"x": [1]}), "Caption.")
+    section.figure("line", lambda ax: ax.set_title(literal(r"$\no{$")), "Caption.")
+    publish(report, tmp_path)
+    assert {"figures/line.png", "figures/line.pdf", "old.csv"} < names_in(tmp_path)
+    (tmp_path / "figures/mine.png").write_text("mine")
+    (tmp_path / "edited.csv").write_text("x,my note")
+    publish(Report("Title", "de"), tmp_path)
+    assert names_in(tmp_path) == {"report.html", "figures/mine.png", "edited.csv"}
+
+
+def test_a_users_file_is_never_overwritten(tmp_path):
+    (tmp_path / "participants.csv").write_text("ages")
+    with pytest.raises(UserError, match=r"participants\.csv is in the way"):
+        replace_results(tmp_path, "de", {"a.csv": b"1", "participants.csv": b"2"})
+    assert names_in(tmp_path) == {"participants.csv"}
+    assert (tmp_path / "participants.csv").read_text() == "ages"
+
+
+def test_another_commands_tables_stay_unless_they_would_be_mixed_up(tmp_path):
+    replace_results(tmp_path, "de", {"report.html": b"1", "bowing.csv": b"1", "periods.csv": b"1"})
+    replace_results(tmp_path, "bayes", {"report.html": b"2", "parameters.csv": b"2"})
+    assert "periods.csv" in names_in(tmp_path)
+    replace_results(tmp_path, "ce", {"report.html": b"3", "bowing.csv": b"3"})
+    assert names_in(tmp_path) == {"report.html", "bowing.csv", "parameters.csv"}
+
+
+def test_a_run_that_a_locked_file_stopped_can_be_repeated(tmp_path, monkeypatch):
+    replace_results(tmp_path, "de", {"a.csv": b"1", "b.csv": b"1"})
+    write_bytes = Path.write_bytes
+
+    def locked(path, content):
+        if path.name == "b.csv":
+            raise PermissionError("open in Excel")
+        write_bytes(path, content)
+
+    with monkeypatch.context() as patch, pytest.raises(PermissionError):
+        patch.setattr(Path, "write_bytes", locked)
+        replace_results(tmp_path, "de", {"a.csv": b"2", "b.csv": b"2"})
+    replace_results(tmp_path, "de", {"a.csv": b"3", "b.csv": b"3"})
+    assert (tmp_path / "b.csv").read_bytes() == b"3"
+
+
+def test_the_record_cannot_reach_outside_its_folder(tmp_path):
+    replace_results(tmp_path / "out", "de", {"a.csv": b"1"})
+    record = tmp_path / "out" / RECORD
+    record.write_text(json.dumps({"../a.csv": json.loads(record.read_text())["a.csv"]}))
+    (tmp_path / "a.csv").write_bytes(b"1")
+    replace_results(tmp_path / "out", "de", {})
+    assert (tmp_path / "a.csv").exists()
+
+
+def test_tables_are_rounded_for_reading_only():
+    table = pd.DataFrame({"mean": [-100 / 3, np.nan], "df": [19.0, 19.0], "p": [1e-9, 0.04321]})
+    assert rounded(table).to_numpy().tolist() == [["−33.33", "19", "<0.001"], ["–", "19", "0.043"]]
+    assert f"{-100 / 3!r},19.0,1e-09" in csv_bytes(table).decode()

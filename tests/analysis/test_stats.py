@@ -1,0 +1,57 @@
+from dataclasses import astuple
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats as scipy_stats
+
+from analysis import stats
+from stimuli.seeds import stream
+
+SIZES, SEEDS = st.integers(2, 40), st.integers(0, 1000)
+
+
+@given(SIZES, SIZES, SEEDS)
+def test_t_tests_are_scipys(n, m, seed):
+    a, b = stream(seed).normal(0.3, 1, n), stream(seed, "b").normal(0, 3, m)
+    for ours, theirs in [
+        (stats.t_test([*a, np.nan]), scipy_stats.ttest_1samp(a, 0)),
+        (stats.welch_test(a, b), scipy_stats.ttest_ind(a, b, equal_var=False)),
+    ]:
+        expected = theirs.statistic, theirs.df, theirs.pvalue, *theirs.confidence_interval()
+        assert (ours.t, ours.df, ours.p, ours.ci_low, ours.ci_high) == pytest.approx(expected)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("values", [[], [1], [2, 2, 2], [0.1 + 0.2, 0.3, 0.3]])
+def test_too_little_to_test_gives_no_p(values):
+    assert np.isnan(stats.t_test(values).p) and np.isnan(stats.welch_test(values, values).p)
+
+
+@pytest.mark.parametrize("levels", [2, 3, 6])
+def test_the_quick_anova_is_pingouins(levels):
+    values = stream("anova").normal(0.1, 1, (12, levels)).cumsum(axis=1)
+    quick = stats.contrast_anova(stats.level_contrasts(values))[0]
+    assert astuple(quick) == pytest.approx(astuple(stats.rm_anova(pd.DataFrame(values))))
+
+
+def test_the_pingouin_adapter_drops_nobody_and_survives_zero_variance():
+    with pytest.raises(ValueError, match="missing values"):
+        stats.rm_anova(pd.DataFrame([[1, 2], [2, 4], [3, np.nan]]))
+    assert np.isnan(stats.rm_anova(pd.DataFrame([[1, 2], [2, 3], [3, 4]])).p)
+
+
+@given(st.floats(0.01, 100), SIZES, st.floats(0.01, 100), SIZES)
+def test_min_f_prime_is_symmetric_and_tends_to_the_weaker_test(f1, df1, f2, df2):
+    assert stats.min_f_prime(f1, df1, f2, df2) == pytest.approx(stats.min_f_prime(f2, df2, f1, df1))
+    assert stats.min_f_prime(f1, df1, 1e14, df2) == pytest.approx(scipy_stats.f.sf(f1, 1, df1))
+
+
+@pytest.mark.parametrize(
+    ("p", "text"),
+    [(0.0004, "p < 0.001"), (0.0321, "p = 0.032"), (0.04996, "p = 0.04996"), (1, "p > 0.999")],
+)
+def test_p_text(p, text):
+    assert stats.p_text(p) == text
