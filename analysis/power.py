@@ -1,0 +1,53 @@
+"""`python -m analysis.power DIR`: how many participants and repeats a study needs."""
+
+from typing import Annotated, Any
+
+import typer
+
+from analysis.options import Folder, NoFigures, Out, Study
+from stimuli.command import run
+
+
+def _effect(name: str, meaning: str, low: float, high: float) -> Any:
+    return typer.Option(name, min=low, max=high, help=f"Plan for this {meaning}, not the pilot's.")
+
+
+def main(
+    folder: Folder,
+    out: Out = None,
+    study: Study = None,
+    no_figures: NoFigures = False,
+    bowing: Annotated[float | None, _effect("--bowing", "bowing, in %", -200, 200)] = None,
+    interaction: Annotated[
+        float | None, _effect("--interaction", "SD over levels of DE minus CE, in %", 0, 200)
+    ] = None,
+    face_z: Annotated[
+        float | None, _effect("--face-z", "Fisher z with the same minus different faces", -3, 3)
+    ] = None,
+    k: Annotated[float | None, _effect("--k", "anisotropy (1 is none)", 0.1, 10)] = None,
+    max_participants: Annotated[int, typer.Option(min=3, max=500, help="Largest study.")] = 100,
+    studies: Annotated[
+        int, typer.Option(min=20, max=100_000, help="Simulated studies of each design.")
+    ] = 500,
+    seed: Annotated[int, typer.Option(help="Decides the simulated studies.")] = 0,
+) -> None:
+    """Power curves and the smallest designs for 80% and 90%, from pilot or simulated data."""
+    from analysis.report import publish
+    from analysis.sample_size.curves import estimate_power
+    from analysis.sample_size.report import power_report
+
+    options = {"bowing": bowing, "interaction": interaction, "face-z": face_z, "k": k}
+    effects = {option: size for option, size in options.items() if size is not None}
+    result = estimate_power(
+        folder,
+        study,
+        effects=effects,
+        studies=studies,
+        max_participants=max_participants,
+        seed=seed,
+    )
+    publish(power_report(result), out, figures=not no_figures)
+
+
+if __name__ == "__main__":
+    run(main)

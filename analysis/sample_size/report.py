@@ -1,0 +1,156 @@
+"""Power as a report: how many participants, and how far the pilot can be trusted."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from analysis.report import Report
+from analysis.report.page import counted
+from analysis.report.style import BLACK, COLOURS, GREY
+from analysis.sample_size.curves import QUESTIONS, TARGETS, PowerResult
+from analysis.stats import number_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+SMALL_PILOT = 10  # participants; below this an SD is known to no better than a factor of two
+
+
+def power_report(result: PowerResult) -> Report:
+    """A finding and a figure for each test, and the tables behind them."""
+    report = Report("Power and sample size", "power", result.trials)
+    report.settings |= {"Studies for each point": result.studies, "Seed": result.seed}
+    report.warnings += _warnings(result)
+    report.findings += [_finding(result, name) for name in result.pilots]
+    section = report.section(
+        "Smallest designs",
+        "Each design is tried in simulated studies with the pilot's noise and differences between "
+        "participants, and judged by the test that its analysis uses, at p < 0.05. In the "
+        "matching tasks a repeat is one trial of each condition. In the pair task, two repeats "
+        "show twice the pilot's face pairs.",
+        "The assumed effect is the pilot's estimate, less what its sampling noise adds on average "
+        "(estimate); the end of its 95% interval that is nearest to no effect (cautious); one "
+        "that you gave (stated); or no effect (none).",
+        *(f"For {QUESTIONS[name].title}, add {need}." for name, need in result.needs.items()),
+    )
+    section.table(
+        "designs",
+        result.designs.astype({"participants": "Int64", "responses": "Int64"}),
+        "The fewest participants (from 3) that reach each target, empty if "
+        f"{result.max_participants} do not. The smallest design has the fewest responses in all.",
+    )
+    section.table(
+        "pilot",
+        _pilot_table(result),
+        "The pilot's effects, with 95% intervals. The SDs (of log k, for anisotropy) are those of "
+        "participants' true effects, of one participant's error with one repeat, and of a "
+        "study's error from the pairs that it drew.",
+    )
+    section = report.section("Power curves")
+    for name in result.pilots:
+        section.figure(
+            f"power_{name}",
+            partial(plot_power, result.curves[result.curves["test"] == name]),
+            f"Power for {QUESTIONS[name].title}. Read the participants off where a curve crosses "
+            "80% or 90%. With no effect, power is the false-positive rate: about 5%.",
+            size_in=(7.0, 3.4),
+        )
+    caption = "Every point of the curves, with its simulation error. A curve ends above 99%."
+    section.table("power", result.curves, caption, collapsed=True)
+    return report
+
+
+def _warnings(result: PowerResult) -> list[str]:
+    warnings = [warning for pilot in result.pilots.values() for warning in pilot.warnings]
+    if (fewest := min(pilot.participants for pilot in result.pilots.values())) < SMALL_PILOT:
+        warnings.append(
+            f"A pilot of {fewest} participants gives only a rough idea of an effect, and of how "
+            "much people differ. Plan for the cautious effect, or state the smallest effect that "
+            "you would not want to miss."
+        )
+    for name, need in result.needs.items():
+        if set(QUESTIONS[name].tasks) <= set(result.trials.tasks):
+            warnings.append(f"For {QUESTIONS[name].title}, add {need}.")
+    return list(dict.fromkeys(warnings))
+
+
+def _finding(result: PowerResult, name: str) -> str:
+    question, pilot = QUESTIONS[name], result.pilots[name]
+    estimate, curves = pilot.estimate, result.curves[result.curves["test"] == name]
+    assumed = curves.groupby("assumed")["effect"].first()
+
+    def number(effect: float) -> str:
+        return number_text(effect, question.digits)
+
+    def needed(kind: str) -> str:
+        designs = result.designs.groupby(["test", "assumed"]).get_group((name, kind))
+        effect = question.unit.format(number(assumed[kind]))
+        return f"{effect}, {_needed(designs, pilot.repeats, result)}"
+
+    value, low, high = (
+        number(question.shown(x)) for x in (estimate.value, estimate.low, estimate.high)
+    )
+    sentences = [
+        f"For {question.title}, the pilot's {pilot.participants} participants gave "
+        f"{question.unit.format(value)}, 95% CI [{low}, {high}]."
+    ]
+    if "stated" in assumed:
+        sentences.append(f"At the stated {needed('stated')}.")
+    elif "cautious" in assumed:
+        sentences.append(f"At the estimate less its noise, {needed('estimate')}.")
+        sentences.append(f"At the interval's near end, {needed('cautious')}.")
+    else:
+        sentences.append("That cannot be told from no effect, so no design can be promised.")
+        if "estimate" in assumed:
+            sentences.append(f"At the estimate less its noise, {needed('estimate')}.")
+        sentences.append(f"Use --{question.option} to plan for an effect of your choice.")
+    chance = curves.loc[curves["assumed"] == "none", "power"].mean()
+    return f"{' '.join(sentences)} With no true effect, power is {chance:.1%}."
+
+
+def _needed(designs: pd.DataFrame, repeats: int, result: PowerResult) -> str:
+    """What each target takes at the pilot's repeats, and the smallest design if that differs."""
+    parts: list[str] = []
+    for target, rows in designs.groupby("target"):
+        own, smallest = rows[rows["repeats"] == repeats].iloc[0], rows[rows["smallest"]]
+        count = own["participants"]
+        text = f"more than {result.max_participants}" if np.isnan(count) else f"{count:.0f}"
+        if not parts:
+            text += f" participants with {counted(repeats, 'repeat')}"
+        for other in smallest[smallest["repeats"] != repeats].itertuples():
+            text += f" (smallest design: {other.participants:.0f} with {other.repeats})"
+        parts.append(f"{target:.0%} power takes {text}")
+    return " and ".join(parts)
+
+
+def _pilot_table(result: PowerResult) -> pd.DataFrame:
+    rows = []
+    for name, pilot in result.pilots.items():
+        shown, estimate = QUESTIONS[name].shown, pilot.estimate
+        row = {"test": name, "participants": pilot.participants, "repeats": pilot.repeats}
+        row |= {"effect": shown(estimate.value)}
+        row |= {"ci_low": shown(estimate.low), "ci_high": shown(estimate.high)}
+        rows.append(row | pilot.population.spreads())
+    return pd.DataFrame(rows)
+
+
+def plot_power(curves: pd.DataFrame, ax: Axes) -> None:
+    """One test's power against participants: a colour for each number of repeats."""
+    colours = dict(zip(np.unique(curves["repeats"]), COLOURS, strict=False))
+    for (assumed, repeats), curve in curves.groupby(["assumed", "repeats"], sort=False):
+        style = {"cautious": "--", "none": ":"}.get(assumed, ".-")
+        colour = BLACK if assumed == "none" else colours[repeats]
+        label = "no effect" if assumed == "none" else f"{assumed}, {counted(repeats, 'repeat')}"
+        ax.plot(curve["participants"], 100 * curve["power"], style, color=colour, label=label)
+    for level in (0.05, *TARGETS):
+        ax.axhline(100 * level, color=GREY, linewidth=0.5, zorder=0)
+    ticks = [n for n in (3, 5, 10, 20, 50, 100, 200, 500) if n <= curves["participants"].max()]
+    ax.set(xscale="log", xlabel="Participants", ylabel="Power (%)", ylim=(0, 102))
+    ax.set_xticks(ticks, map(str, ticks))
+    ax.set_yticks([5, 20, 40, 60, 80, 90, 100])
+    ax.minorticks_off()
+    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))

@@ -1,0 +1,182 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from analysis.matching.comparison import compare
+from analysis.matching.results import analyse
+from analysis.report import publish
+from analysis.sample_size.curves import estimate_power, participants_for, power_curve
+from analysis.sample_size.matching import bowing_pilot, interaction_pilot
+from analysis.sample_size.pairs import anisotropy_pilot, correlation_pilot
+from analysis.sample_size.population import beyond_noise
+from analysis.sample_size.report import power_report
+from stimuli.errors import UserError
+from tests.analysis.arrangement import studies as arrangement
+from tests.analysis.matching.studies import design, respond, save
+from tests.support import command
+
+QUICK = {"studies": 20, "max_participants": 4, "jobs": 1}
+
+
+def power(pilot, effect, participants, repeats=None, studies=1000):
+    rng, repeats = np.random.default_rng(0), repeats or pilot.repeats
+    return power_curve(pilot.population, effect, [participants], repeats, studies, rng)[0]
+
+
+def known(participants, repeats, *, bowing=0.0, participant_sd=0.0, pair_sd=0.0, seed=0):
+    """DE trials whose radial noise has SD 20% at the endpoints and 60% at a duty of 0.5."""
+    rows, rng = (
+        design("de", participants, repeats, (0, 0.5, 1), (100,)),
+        np.random.default_rng(seed),
+    )
+    middle = rows["weight_a"] == 0.5
+    own = rng.normal(bowing, participant_sd, participants)[pd.factorize(rows["participant"])[0]]
+    of_pair = rng.normal(0, pair_sd, participants * repeats)[pd.factorize(rows["pair"])[0]]
+    radial = own * middle + of_pair + rng.normal(0, np.where(middle, 60, 20))
+    return rows.assign(tangential=0.0, radial=1 + radial / 100)
+
+
+def both_tasks(observer, participants):
+    return [respond(design(task, participants, 10), observer) for task in ("de", "ce")]
+
+
+@pytest.mark.parametrize("participant_sd", [0, 25])
+def test_trial_noise_and_pair_biases_are_not_taken_for_differences_between_people(participant_sd):
+    spreads = bowing_pilot(known(2000, 4, participant_sd=participant_sd)).population.spreads()
+    assert spreads["sd_one_repeat"] == pytest.approx(np.sqrt(60**2 + 20**2 / 2), rel=0.04)
+    assert spreads["sd_participants"] ** 2 == pytest.approx(participant_sd**2, abs=130)
+    biased = bowing_pilot(known(500, 4, pair_sd=60)).population.spreads()
+    assert biased["sd_one_repeat"] < 70  # it would be 96 with the pairs' biases in it
+
+
+@pytest.mark.parametrize(("participants", "repeats"), [(10, 20), (30, 2)])
+def test_power_for_bowing_equals_the_noncentral_t(participants, repeats):
+    pilot = bowing_pilot(known(2000, 4, participant_sd=25))
+    shift = 20 / np.sqrt((25**2 + (60**2 + 20**2 / 2) / repeats) / participants)
+    expected = stats.nct.sf(stats.t.ppf(0.975, participants - 1), participants - 1, shift)
+    assert power(pilot, -20, participants, repeats) == pytest.approx(expected, abs=0.06)
+
+
+def test_power_for_anisotropy_is_what_whole_simulated_studies_give():
+    observer = {"k": 1.1, "log_k_sd": 0.1}
+    pilots = [anisotropy_pilot(arrangement.study(30, seed=seed, **observer)) for seed in range(6)]
+    assert np.mean([pilot.population.log_k_sd for pilot in pilots]) == pytest.approx(0.1, abs=0.02)
+    planned = np.mean([power(pilot, np.log(1.1), 8, studies=100) for pilot in pilots])
+    assert planned == pytest.approx(arrangement.rejection_rate(150, 8, **observer), abs=0.12)
+
+
+def test_the_noise_of_z_is_all_of_its_spread_when_nobody_differs():
+    rows, rng = arrangement.design(120), np.random.default_rng(0)
+    faces = rng.normal(0, 0.05, 464)[pd.factorize(rows["pair"])[0]]
+    rows["dissimilarity"] = rows["r2"] / 50 + faces + rng.normal(0, 0.1, len(rows))
+    pilot = correlation_pilot(rows)
+    spreads = pilot.population.spreads()
+    assert spreads["sd_participants"] < spreads["sd_one_repeat"] / 2
+    assert spreads["sd_one_repeat"] == pytest.approx(pilot.estimate.se * np.sqrt(120), rel=0.3)
+
+
+def test_with_no_true_effect_power_is_about_five_percent():
+    de, ce = both_tasks("linear", 20)
+    pairs = arrangement.study(10, pair_sd=0)
+    pilots = [bowing_pilot(de), interaction_pilot(pd.concat([de, ce]))]
+    for pilot in [*pilots, correlation_pilot(pairs), anisotropy_pilot(arrangement.study(10))]:
+        assert power(pilot, 0, 26) == pytest.approx(0.05, abs=0.025)
+
+
+def test_a_pilot_with_no_true_effect_rarely_promises_one():
+    estimates = [bowing_pilot(known(6, 4, participant_sd=20, seed=n)).estimate for n in range(40)]
+    assert np.mean([estimate.cautious != 0 for estimate in estimates]) <= 0.15
+    assert np.mean([estimate.debiased == 0 for estimate in estimates]) > 0.5
+
+
+def test_the_pilots_effects_and_verdicts_are_those_of_the_analyses(tmp_path):
+    folder = save(
+        tmp_path, *(rows.sample(frac=0.9, random_state=0) for rows in both_tasks("thesis", 8))
+    )
+    pilots = estimate_power(folder, **QUICK).pilots
+    for task in ("de", "ce"):
+        test, estimate = analyse(folder, task).bowing.test, pilots[f"bowing_{task}"].estimate
+        assert (estimate.value, estimate.low) == pytest.approx((test.mean, test.ci_low))
+    p = compare(folder).anova.query("axis == 'radial'")["p_gg"].iloc[0]
+    assert (pilots["interaction"].estimate.cautious > 0) == (p < 0.05)
+
+
+def test_the_command_plans_every_test_and_gives_the_same_on_one_core(tmp_path):
+    pairs = arrangement.study(3, k=1.4)
+    folder = save(tmp_path / "data", *both_tasks("thesis", 12), pairs)
+    options = ["--studies", 40, "--max-participants", 20, "--k", 1.3, "--no-figures"]
+    done = command("analysis.power", folder, "--out", tmp_path / "out", *options)
+    assert done.returncode == 0, done.stderr
+    assert "A pilot of 3 participants" in done.stdout
+    curves = pd.read_csv(tmp_path / "out/power.csv")
+    assert curves["test"].nunique() == 5
+    assert set(curves.query("test == 'anisotropy'")["effect"].round(6)) == {1.3, 1}
+    smallest = pd.read_csv(tmp_path / "out/designs.csv").query("smallest and test == 'bowing_de'")
+    assert list(smallest.query("assumed == 'estimate'").sort_values("target")["target"]) == [
+        0.8,
+        0.9,
+    ]
+    alone = estimate_power(folder, effects={"k": 1.3}, studies=40, max_participants=20, jobs=1)
+    np.testing.assert_allclose(alone.curves["power"], curves["power"])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("rows", "said"),
+    [
+        (
+            lambda: respond(design(participants=20, repeats=10), "linear"),
+            "no design can be promised",
+        ),
+        (lambda: respond(design(shared=True)), "shared face pairs"),
+        (lambda: respond(design("ce", 5, 1, (0, 0.3))), "one trial at each level"),
+        (lambda: respond(design(participants=2)).drop(columns="pair"), "A pilot of 2"),
+        (lambda: arrangement.study(2, "AA"), "two sessions of the same faces and one of others"),
+        (lambda: arrangement.study(3).query("participant > '01' or trial < 3"), "k = "),
+    ],
+)
+def test_odd_pilots_are_used_and_explained(rows, said, tmp_path):
+    report = power_report(estimate_power(save(tmp_path / "data", rows()), **QUICK))
+    assert said in publish(report, tmp_path, figures=False, quiet=True).read_text(encoding="utf-8")
+
+
+def test_the_curves_are_drawn(tmp_path):
+    result = estimate_power(
+        save(tmp_path / "data", respond(design())), effects={"bowing": 30}, **QUICK
+    )
+    publish(power_report(result), tmp_path, quiet=True)
+    assert (tmp_path / "figures/power_bowing_de.pdf").stat().st_size > 1000
+
+
+@pytest.mark.parametrize(
+    ("rows", "effects", "message"),
+    [
+        (lambda: respond(design(participants=1)), {}, "add two participants"),
+        (lambda: arrangement.study(1), {}, "add two participants"),
+        (lambda: design().assign(tangential=0, radial=1), {}, "whose responses differ"),
+        (lambda: arrangement.study(2).assign(dissimilarity=0.5), {}, "no power for any test"),
+        (lambda: respond(design()), {"k": 1.2}, "--k"),
+        (lambda: respond(design()), {"bowing": np.nan}, "--bowing"),
+    ],
+)
+def test_a_pilot_that_cannot_plan_anything_is_refused(rows, effects, message, tmp_path):
+    with pytest.raises(UserError, match=message):
+        estimate_power(save(tmp_path, rows()), effects=effects, **QUICK)
+
+
+def test_participants_are_read_off_the_curve():
+    sizes, curve = np.array([3, 10, 20, 40]), np.array([0.1, 0.65, 0.55, 0.85])
+    assert participants_for(0.8, sizes, curve) in (36, 37)
+    assert participants_for(0.05, sizes, curve) == 3
+    assert np.isnan(participants_for(0.9, sizes, curve))
+
+
+@given(st.integers(0, 1000), st.integers(1, 5))
+def test_what_is_beyond_noise_is_a_covariance_with_the_unbiased_total(seed, size):
+    a, b = np.random.default_rng(seed).normal(size=(2, size, size))
+    rest = beyond_noise(a @ a.T, b @ b.T)
+    assert np.linalg.eigvalsh(rest).min() > -1e-9
+    assert np.trace(rest) == pytest.approx(max(np.sum(a**2) - np.sum(b**2), 0))
