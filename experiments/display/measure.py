@@ -61,16 +61,14 @@ def measure_display(screen: Screen, draw: Callable[[], None]) -> Display:
     refreshes = np.concatenate([[0], np.rint(intervals / typical).cumsum()])
     period = float(np.polyfit(refreshes, times - times[0], 1)[0])
 
-    def interval_after(delay: float) -> float:
-        """The typical interval when each flip waits `delay` first, both in periods."""
-        late = _flip_times(screen, 12, lambda: screen.sleep(delay * period))
-        return float(np.median(np.diff(late))) / period
+    def interval_after(delay_s: float) -> float:
+        return float(np.median(np.diff(_flip_times(screen, 12, lambda: screen.sleep(delay_s)))))
 
-    # Without vsync, a wait adds to the interval. With it, the interval stays put...
-    waited = [interval_after(delay) for delay in (0, 0.2, 0.4, 0.6)]
-    vsync = max(waited) - min(waited) < 0.15
-    # ... and jumps by a whole refresh once the wait is too long, unless the rate is variable.
-    variable = vsync and interval_after(1.3 * waited[0]) < 1.8 * waited[0]
+    # Without vsync, a wait before the flip adds to the interval. With it, the interval stays put,
+    # and then jumps by a whole refresh once the wait is too long, unless the rate is variable.
+    idle = interval_after(0)
+    vsync = all(abs(interval_after(share * idle) / idle - 1) < 0.15 for share in (0.25, 0.45))
+    variable = vsync and interval_after(1.3 * idle) < 1.8 * idle
     steady = len(times) > FLIPS / 2 and np.mean(np.abs(intervals / period - 1) < 0.25) >= 0.9
     return Display(screen.size_px, 1 / period, vsync, variable, bool(steady))
 

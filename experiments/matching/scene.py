@@ -60,7 +60,7 @@ class MatchingScene:
         while self.cell != goal:
             yield from [[]] * 9
             yield [min(self._steps, key=lambda key: math.dist(self._after(key), goal))]
-        yield from [[]] * 30
+        yield from [[]] * 50
         yield [self._done_key]
 
     def _after(self, key: Event) -> Cell:

@@ -1,0 +1,150 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from experiments.config.files import SHIPPED, load_study
+from experiments.display.screen import Pointer
+from experiments.session.design import Session
+from stimuli import cache
+from stimuli.errors import UserError
+from stimuli.geometry import geometry_of, pair_distance, pair_geometries
+from stimuli.vectors import read_pairs
+from tests.experiments.virtual import VirtualScreen, rig, run, session
+
+
+def shipped(number=1, participant="01", size_px=(2560, 1440), **settings):
+    study = load_study(SHIPPED / "pairs.yaml").model_copy(update=settings)
+    return Session(study, rig(size_px=size_px), participant, number).task
+
+
+@pytest.fixture(scope="module")
+def task():
+    return shipped()
+
+
+def drag(scene, start, end):
+    for action, point in ("press", start), ("drag", end), ("release", end):
+        scene.handle(Pointer(action, *point), 1.0)
+
+
+def shown(task):
+    return [pair for trial in task.trials for pair in trial.pairs]
+
+
+def test_vectors_have_their_stated_geometry(task):
+    assert [len(trial.pairs) for trial in task.trials] == [8] * 29
+    assert len({(pair.r1, pair.r2, pair.theta_deg) for pair in shown(task)}) == 232
+    for pair in shown(task):
+        assert geometry_of(pair.vectors) == pytest.approx(
+            (pair.r1, pair.r2, pair.theta_deg), abs=1e-5
+        )
+    dimensions = task.pairs[0].vectors.shape[1]
+    assert task.pairs[-1].r2 == pytest.approx(40 * (dimensions / 398) ** 0.5)
+
+
+def test_sessions_reshuffle_set_a_and_then_resample_it(task):
+    second, third, other = shipped(2), shipped(3), shipped(participant="02")
+    assert task.pairs == second.pairs == other.pairs
+    assert shown(task) != shown(second)
+    assert shown(task) != shown(other)
+    for a, b in zip(task.pairs[1:], third.pairs[1:], strict=True):
+        assert (a.r1, a.r2, a.theta_deg, "B" + a.id[1:]) == (b.r1, b.r2, b.theta_deg, b.id)
+        assert abs(a.vectors[1] @ b.vectors[1]) < 0.6 * a.r2**2
+    assert 80 < sum(side == 1 for trial in task.trials for side in trial.left_faces) < 152
+    with pytest.raises(UserError, match="no session 4"):
+        shipped(4)
+
+
+def test_geometries_and_distances_equal_the_published_ones(shared):
+    folder = shared / "data" / "published-pairs"
+    set_a, set_b = (
+        np.array([geometry_of(pair) for pair in read_pairs(folder / name, 398)])
+        for name in ("facepair_info_set_A.mat", "facepair_info_set_B.mat")
+    )
+
+    def canonical(geometries):
+        rows = [(min(r1, r2), max(r1, r2), theta) for r1, r2, theta in geometries.round(2)]
+        return sorted(rows)
+
+    assert canonical(set_b) == canonical(pair_geometries(40))
+    published = np.loadtxt(folder / "distances_set_A.csv", delimiter=",")
+    np.testing.assert_allclose(pair_distance(*set_a.T), published, atol=0.001)
+
+
+def test_the_dragged_pair_follows_at_once_and_comes_to_the_front(task):
+    scene, screen = task.scene(task.trials[0]), VirtualScreen()
+    screen.images = dict.fromkeys((kind, n) for kind in ("pair", "anchor") for n in range(8))
+    x, y = scene.board.pairs[2].box.centre
+    scene.handle(Pointer("press", x + 30, y - 10), 0)
+    scene.handle(Pointer("drag", 1030, 490), 0)
+    scene.draw(screen, 1)
+    screen.flip()
+    assert screen.frames[0][1][-1] == ("pair", 2)
+    assert scene.board.pairs[2].box.centre == (1000, 500)
+
+
+def test_done_says_what_is_missing_and_items_can_move_again(task):
+    scene = task.scene(task.trials[0])
+    board, layout = scene.board, scene.layout
+    for index, item in enumerate(board.pairs[:6]):
+        drag(scene, item.box.centre, (900, layout.y_at(index / 5)))
+    drag(scene, layout.done.centre, layout.done.centre)
+    assert (scene.done, scene.missing()) == (False, "Pairs still to place: 2\nPlace the line")
+    drag(scene, board.pairs[0].box.centre, layout.siding.centre)
+    assert board.pairs[0].box == layout.slots[0]
+    for item in board.pairs[0], *board.items[6:]:
+        drag(scene, item.box.centre, (1500, layout.y_at(0.9)))
+    drag(scene, (layout.arena.left + 1, layout.y_at(0.9)), (500, layout.y_at(0.5)))  # the line
+    drag(scene, layout.done.centre, layout.done.centre)
+    rows = scene.rows(None)
+    assert scene.done
+    assert [row["dissimilarity"] for row in rows] == [0.9, 0.2, 0.4, 0.6, 0.8, 1, 0.9, 0.9]
+    assert [row["same_person"] for row in rows] == [False, True, True] + [False] * 5
+    assert {row["identity_line"] for row in rows} == {0.5}
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"siding": "left"}, {"size_px": (1920, 1080), "face_size_px": 108}]
+)
+def test_no_drags_can_hide_an_item_or_change_another_height(settings):
+    task = shipped(**settings)
+    width, height = task.layout.screen[2:]
+    crowded = st.sampled_from([0, 500, 510, 560])
+    drags = st.tuples(
+        st.integers(0, 8), st.integers(-99, width + 99), crowded | st.integers(-99, 1600)
+    )
+
+    @given(st.lists(drags, min_size=25, max_size=40))
+    def check(moves):
+        scene = task.scene(task.trials[0])
+        board = scene.board
+        for index, *end in moves:
+            before = [item.box.top for item in board.items]
+            drag(scene, board.items[index].box.centre, end)
+            after = [item.box.top for item in board.items]
+            assert sum(a != b for a, b in zip(before, after, strict=True)) <= 1
+        top_item = np.full((height // 4, width // 4), -1)
+        for order, item in enumerate(board.stack):
+            box = item.box
+            assert 0 <= box.left < box.right <= width
+            assert 0 <= box.top < box.bottom <= height
+            assert not item.placed or 0 <= board.height(item) <= 1
+            top_item[box.top // 4 : box.bottom // 4, box.left // 4 : box.right // 4] = order
+        for order, item in enumerate(board.stack):
+            assert (top_item == order).sum() * 16 > 0.3 * item.box.width * item.box.height
+
+    check()
+
+
+@pytest.mark.usefixtures("opengl")
+def test_the_recorded_side_is_the_one_shown(tmp_path):
+    planned, screen = session("pairs", identity_line=False), VirtualScreen()
+    record = run(planned, tmp_path, screen)
+    assert [row["trial"] for row in record.rows] == ["1"] * 5 + ["2"] * 5 + ["3"] * 2
+    assert {row["identity_line"] for row in record.rows} == {""}
+    [entry, _] = planned.task.entries()
+    images = list(cache.load(entry))
+    for index, row in enumerate(record.rows[10:]):
+        left = images[2 * (int(row["pair"][1:]) - 1) + int(row["left_face"]) - 1]
+        assert (screen.images["pair", index][:, :32] == left).all()

@@ -1,0 +1,231 @@
+"""Stopping, crashing and resuming."""
+
+import errno
+import json
+import multiprocessing
+import os
+import shutil
+import time
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from experiments.display.flips import RECORD
+from experiments.session.design import Session
+from experiments.session.log import open_log
+from stimuli.errors import UserError
+from tests.experiments import scripted
+from tests.experiments.desktop import wait_for
+from tests.experiments.virtual import VirtualScreen, rig, run, session, study
+
+pytestmark = pytest.mark.usefixtures("opengl")
+TIMES = ["frames", "missed_refreshes", "response_time_s", "placed_s", "shown_weight_a", "timing_ok"]
+
+
+class Escaping(VirtualScreen):
+    """Presses Escape twice during the given trial."""
+
+    def __init__(self, trial):
+        super().__init__()
+        self.left, self.lit = trial, False
+
+    def before_flip(self, slots, words):
+        self.left -= bool(slots) and not self.lit
+        self.lit = bool(slots)
+        if self.left == 0:
+            self.press("escape")
+
+
+def trials(path):
+    return pd.read_csv(path, dtype=str).drop(columns=TIMES, errors="ignore")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("study*")}
+
+
+def assert_flips_match_rows(csv_path):
+    frames = pd.read_csv(csv_path).groupby("trial").frames.first()
+    flips = np.fromfile(str(csv_path).replace("_data.csv", "_flips.bin"), RECORD)
+    assert flips["trial"].tolist() == np.repeat(frames.index, frames + 1).tolist()
+
+
+def test_a_session_is_introduced_practised_rested_and_recorded(tmp_path):
+    screen = VirtualScreen()
+    record = run(session(practice_trials=2, break_every=10), tmp_path, screen)
+    expected = [
+        "5 and 10 Hz",
+        "O and P change",
+        "practice",
+        "real",
+        "10 of 22",
+        "20 of 22",
+        "Thank",
+    ]
+    for words, message in zip(expected, screen.messages(), strict=True):
+        assert words in message
+    assert record.csv_path.name == "study-thesis_subject-01_session-1_task-de_data.csv"
+    assert pd.read_csv(record.csv_path).trial.tolist() == list(range(1, 23))
+    sidecar = json.loads(record.sidecar_path.read_text(encoding="utf-8"))
+    assert (sidecar["format_version"], sidecar["transfer_curve"]) == (1, "sRGB")
+    assert sidecar["config"]["grid"]["rows"] == 3
+    assert len(sidecar["runs"][0]["cache_keys"]) == 3
+    assert sidecar["runs"][0]["versions"]["numpy"] == np.__version__
+
+
+def test_the_warning_waits_for_space_and_one_escape_is_not_enough(tmp_path):
+    class Hesitant(VirtualScreen):
+        def before_flip(self, slots, words):
+            self.press(*(["escape", "d"] if self.time < 60 else ["escape"]) * bool(words))
+
+    screen = Hesitant()
+    assert run(session(), tmp_path, screen, unattended=False).rows == []
+    assert screen.time > 60
+    assert ["seizures" in words for words in screen.messages()] == [True]
+    assert run(session(seed=5), tmp_path).finished  # with no trial done, nothing binds it
+
+
+def test_each_trial_is_on_disk_before_the_next(tmp_path):
+    class Watching(Escaping):
+        def before_flip(self, slots, words):
+            super().before_flip(slots, words)
+            if slots and (begun := 99 - self.left) > 1:
+                assert len(next(tmp_path.glob("*.csv")).read_bytes().splitlines()) == begun
+
+    assert run(session("ce"), tmp_path, Watching(99)).finished
+
+
+@pytest.mark.parametrize("task", ["de", "pairs"])
+def test_a_file_cut_at_any_byte_resumes_to_the_unbroken_trials(task, tmp_path):
+    whole = run(session(task), tmp_path / "whole")
+    content = whole.csv_path.read_bytes()
+    ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+    for cut in [0, 9, ends[0] + 1, ends[2] + 1, ends[6] - 1, ends[7], len(content) - 1]:
+        folder = shutil.copytree(tmp_path / "whole", tmp_path / str(cut))
+        os.truncate(folder / whole.csv_path.name, cut)
+        resumed = run(session(task), folder)
+        pd.testing.assert_frame_equal(trials(resumed.csv_path), trials(whole.csv_path))
+        assert_flips_match_rows(resumed.csv_path)
+    assert content[-20:-1] in next(folder.glob("*_torn.txt")).read_bytes()
+
+
+def test_escape_resumes_at_the_next_trial_without_practice(tmp_path):
+    stopped = run(session(practice_trials=1), tmp_path / "a", Escaping(5))
+    assert stopped.progress() == "3/22 unfinished"
+    screen = VirtualScreen()
+    resumed = run(session(practice_trials=1), tmp_path / "a", screen)
+    assert not any("practice" in words for words in screen.messages())
+    assert [each["first_trial"] for each in resumed["runs"]] == [1, 4]
+    unbroken = run(session(), tmp_path / "b")
+    pd.testing.assert_frame_equal(trials(resumed.csv_path), trials(unbroken.csv_path))
+
+
+@pytest.mark.parametrize(("task", "kills", "in_window"), [("de", 40, 3), ("pairs", 6, 1)])
+def test_fifty_kills_lose_and_double_no_trial(task, kills, in_window, desktop, tmp_path):
+    unbroken = run(scripted.planned(task), tmp_path / "unbroken")
+    folder, rng = tmp_path / "killed", np.random.default_rng(0)
+    csv_path = folder / unbroken.csv_path.name
+
+    def size():
+        return csv_path.stat().st_size if csv_path.exists() else 0
+
+    for _ in range(in_window):
+        before = size()
+        with desktop.running(scripted.__name__, folder, task, "window") as process:
+            wait_for(lambda before=before: size() > before, process)
+            time.sleep(rng.uniform(0, 0.5))
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([scripted.__name__])
+    for _ in range(kills):
+        process = context.Process(
+            target=scripted.play_until_killed, args=(folder, task, rng.random())
+        )
+        process.start()
+        process.join()
+        assert process.exitcode == -9
+    resumed = run(scripted.planned(task), folder)
+    assert len({each["first_trial"] for each in resumed["runs"]}) > kills / 3
+    pd.testing.assert_frame_equal(trials(csv_path), trials(unbroken.csv_path))
+    assert_flips_match_rows(csv_path)
+
+
+@pytest.mark.parametrize(
+    ("changed", "cause"),
+    [
+        (session(repeats=2), "config.repeats"),
+        (session(faces={"background": 9}), "config.faces.background"),
+        (Session(study(), rig(width_cm=50), "01"), "rig.width_cm"),
+    ],
+)
+def test_changed_settings_are_refused_by_name(changed, cause, tmp_path):
+    run(session(), tmp_path, Escaping(3))
+    before = contents(tmp_path)
+    with pytest.raises(UserError, match=f"other settings .*{cause}"):
+        run(changed, tmp_path)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda path: path.write_bytes(path.read_bytes().replace(b",", b";")), "another program"),
+        (lambda path: path.write_bytes(path.read_bytes().replace(b",01,", b",1,")), "another prog"),
+        (lambda path: path.with_suffix(".json").unlink(), "without its .json"),
+        (lambda path: path.with_suffix(".json").write_text("{"), "damaged"),
+    ],
+)
+def test_spoilt_files_are_refused_and_left_alone(spoil, cause, tmp_path):
+    spoil(run(session(), tmp_path, Escaping(3)).csv_path)
+    before = contents(tmp_path)
+    with pytest.raises(UserError, match=cause):
+        run(session(), tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_a_finished_or_running_session_is_refused(tmp_path):
+    with open_log(tmp_path, session(), None), pytest.raises(UserError, match="already running"):
+        run(session(), tmp_path)
+    run(session(), tmp_path)
+    before = contents(tmp_path)
+    with pytest.raises(UserError, match="is finished"):
+        run(session(), tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_a_pilot_does_not_block_the_lab_session_of_the_same_name(tmp_path):
+    run(session(source="pilot"), tmp_path)
+    before = contents(tmp_path)
+    run(session(), tmp_path, Escaping(3))
+    lab = run(session(), tmp_path)
+    assert lab.csv_path.name.endswith("_source-lab_data.csv")
+    assert len(lab.rows) == 22
+    assert before.items() <= contents(tmp_path).items()
+
+
+def test_an_unwritable_or_full_disk_is_caught_before_the_window(tmp_path, monkeypatch):
+    screen = VirtualScreen()
+    (tmp_path / "file").touch()
+    with pytest.raises(UserError, match="Cannot write to"):
+        run(session(), tmp_path / "file" / "data", screen)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=3e6))
+    with pytest.raises(UserError, match="3 MB free"):
+        run(session(), tmp_path, screen)
+    assert not screen.frames
+
+
+@pytest.mark.parametrize("failing_write", [6, 7])  # the third trial's flips, or its row
+def test_a_disk_that_fills_up_keeps_the_earlier_trials(failing_write, tmp_path, monkeypatch):
+    writes = iter(range(1, 999))
+
+    def fsync(_):
+        if next(writes) == failing_write:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    run(session(), tmp_path / "builds-the-cache")
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(UserError, match=r"No space left.*earlier trials are safe"):
+        run(session(), tmp_path)
+    assert pd.read_csv(next(tmp_path.glob("*.csv"))).trial.tolist() == [1, 2]
+    assert_flips_match_rows(run(session(), tmp_path).csv_path)

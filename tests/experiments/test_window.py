@@ -1,0 +1,185 @@
+"""The commands in a real PsychoPy window, with real key and pointer events."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from experiments.arrangement.layout import lay_out
+from experiments.config.files import SHIPPED, load_rig, load_study
+from tests.experiments.desktop import virtual_desktop, wait_for
+from tests.experiments.virtual import rig
+from tests.support import command
+
+SMALL_DE = """
+task: de
+study: window
+face_size_cm: [2, 2]
+pairs: {count: 1}
+repeats: 2
+conditions: {period_ms: 100, duty: [0, 0.5, 0.7]}
+"""
+
+
+def finish(desktop, process):
+    """Leave the closing screen, and return what the command printed."""
+    wait_for(lambda: desktop.press("space") or process.poll() is not None)
+    output = process.communicate()[0]
+    assert process.returncode == 0, output
+    return output
+
+
+def rows_in(folder):
+    return sum(path.read_bytes().count(b"\n") - 1 for path in folder.glob("*.csv"))
+
+
+@pytest.mark.parametrize(
+    ("task", "compared"), [("de", "22 conditions, 352 frames"), ("ce", "11 conditions, 22 frames")]
+)
+def test_every_flip_shows_exactly_the_planned_pixels(task, compared, desktop):
+    with desktop.running("tests.experiments.framebuffer", task) as process:
+        assert compared in process.communicate()[0]
+
+
+def test_typed_keys_give_their_cells_across_a_resume_and_reach_the_report(desktop, tmp_path):
+    config, data = tmp_path / "de.yaml", tmp_path / "data"
+    config.write_text(SMALL_DE)
+    rng = np.random.default_rng(0)
+    typed = [rng.choice(list("opqa"), count).tolist() for count in (0, 1, 7, 60, 20)] + [["o"] * 30]
+    arguments = "--participant", "007", "--config", config, "--data", data, "--pilot"
+    for part in range(2), range(2, 6):
+        with desktop.running("experiments.de", *arguments) as process:
+            for trial in part:
+                desktop.leave_messages(process)
+                desktop.press(*typed[trial], "d")  # far faster than one to a frame
+                wait_for(lambda trial=trial: rows_in(data) == trial + 1, process)
+            if part.stop == 2:
+                desktop.press("Escape", "Escape")
+                assert "2/6 unfinished" in process.communicate()[0]
+            else:
+                assert "6/6 finished" in finish(desktop, process)
+    rows = pd.read_csv(data / "study-window_subject-007_session-1_task-de_data.csv")
+    for row, keys in zip(rows.itertuples(), typed, strict=True):
+        tangential, radial = row.start_tangential, row.start_radial
+        for key in keys:
+            tangential = np.clip(tangential + 0.2 * ((key == "p") - (key == "o")), -2, 2)
+            radial = np.clip(radial + 0.25 * ((key == "q") - (key == "a")), 0, 2)
+        assert (row.tangential, row.radial) == pytest.approx((tangential, radial))
+        assert (row.key_presses, row.source) == (len(keys), "pilot")
+    done = command("analysis.de", data, "--out", tmp_path / "out", "--no-figures")
+    assert done.returncode == 0, done.stderr
+    pooled = pd.read_csv(tmp_path / "out" / "deviations_pooled.csv").query("axis == 'radial'")
+    assert pooled.n.sum() == 6
+    assert (pooled["mean"] * pooled.n).sum() == pytest.approx(100 * (rows.radial - 1).sum())
+
+
+def test_a_full_dragged_session_gives_its_heights_and_reaches_the_report(desktop, tmp_path):
+    layout, data = lay_out(load_study(SHIPPED / "pairs.yaml"), rig()), tmp_path / "data"
+    rng = np.random.default_rng(0)
+    ys = rng.integers(20, 1420, (30, 9))  # some beyond the anchors; the first trial is practice
+    starts = [box.centre for box in [*layout.slots, layout.line_slot]]
+    arguments = "--participant", "01", "--data", data, "--pilot"
+    with desktop.running("experiments.pairs", *arguments) as process:
+        for trial, heights in enumerate(ys):
+            desktop.leave_messages(process)
+            tap_done = ["mousemove", *layout.done.centre, "mousedown", 1, "mouseup", 1]
+            actions = [*tap_done]  # too early, so it must not count
+            for (x, y), height in zip(starts, heights, strict=True):
+                actions += ["mousemove", x + 20, y - 15, "mousedown", 1]
+                actions += ["mousemove", rng.integers(100, 1900), height - 15, "mouseup", 1]
+            desktop.xdotool(*actions, *tap_done)
+            if trial == 0:
+                wait_for(desktop.shows_text, process)
+            wait_for(lambda trial=trial: rows_in(data) == 8 * trial, process)
+        finish(desktop, process)
+    rows = pd.read_csv(next(data.glob("*.csv")))
+    implied = ((1360 - ys[1:]) / 1280).clip(0, 1)  # the anchors' centres are at y = 1360 and 80
+    np.testing.assert_allclose(rows.dissimilarity, implied[:, :8].ravel(), atol=1e-6)
+    np.testing.assert_allclose(rows.identity_line, implied[:, 8].repeat(8), atol=1e-6)
+    assert rows.pair.nunique() == 232
+    done = command("analysis.pairs", data, "--out", tmp_path / "out", "--no-figures")
+    assert done.returncode == 0, done.stderr
+    assert "pilot" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_pilot_on_a_small_screen_draws_and_hit_tests_alike(opengl, tmp_path):
+    config = tmp_path / "pairs.yaml"
+    config.write_text("{task: pairs, study: s, radii: 2, angles: 2, pairs_per_trial: 1}")
+    layout = lay_out(load_study(config), rig())
+    arguments = "--participant", "01", "--config", config, "--data", tmp_path, "--pilot"
+
+    def on_screen(x, y):  # half size, with 40 spare rows above
+        return x // 2, y // 2 + 40
+
+    with (
+        virtual_desktop(tmp_path, (1280, 800)) as desktop,
+        desktop.running("experiments.pairs", *arguments) as process,
+    ):
+        desktop.leave_messages(process)
+        x, y = on_screen(*layout.line_slot[:2])
+        assert desktop.pixels[y + 1, x + 1].tolist() == [240, 200, 60]
+        for box, y in (layout.slots[0], 400), (layout.line_slot, 1040):
+            desktop.xdotool("mousemove", *on_screen(*box.centre), "mousedown", 1)
+            desktop.xdotool("mousemove", *on_screen(1000, y), "mouseup", 1)
+        desktop.xdotool("mousemove", *on_screen(*layout.done.centre), "click", 1)
+        wait_for(lambda: rows_in(tmp_path) == 1, process)
+    [row] = pd.read_csv(next(tmp_path.glob("*.csv"))).itertuples()
+    assert (row.dissimilarity, row.identity_line) == (0.75, 0.25)
+
+
+def test_a_lab_session_refuses_a_display_without_vsync(desktop, tmp_path):
+    config = tmp_path / "de.yaml"
+    config.write_text(SMALL_DE)
+    arguments = "--participant", "01", "--config", config, "--data", tmp_path
+    with desktop.running("experiments.de", *arguments) as process:
+        output = process.communicate()[0]
+    assert process.returncode == 2
+    assert "--pilot" in output
+    assert "Traceback" not in output
+    assert not list(tmp_path.glob("study*"))
+
+
+def test_the_check_measures_a_display_and_writes_its_rig(opengl, tmp_path):
+    path = tmp_path / "lab.yaml"
+    path.write_text(yaml.safe_dump({"size_px": [800, 600], "width_cm": 40, "refresh_hz": 60}))
+    with (
+        virtual_desktop(tmp_path, (640, 360)) as desktop,
+        desktop.running("experiments.check", "--rig", path) as process,
+    ):
+        wait_for(desktop.shows_text, process)
+        desktop.xdotool("key", "o", "d", "mousemove", 320, 270, "click", 1)
+        wait_for(lambda: desktop.pixels[257, 307].tolist() == [0, 158, 115], process)
+        desktop.press("space")
+        wait_for(lambda: desktop.pixels[181, 320].tolist() == [255] * 3, process)  # the ruler
+        desktop.press("3", "0", "comma", "5", "Return")
+        for number, grey in enumerate([0, 32, 64, 96, 128, 160, 192, 224, 255]):
+            wait_for(lambda g=grey: (desktop.pixels[181, 320] == g).all() and desktop.shows_text())
+            desktop.press(*str(number**2 + 1), "Return")
+        output = finish(desktop, process)
+    measured = load_rig(path)
+    assert (measured.size_px, measured.width_cm) == ((640, 360), 61)
+    assert (measured.luminance[0], measured.luminance[255]) == (1, 65)
+    assert "2 of 5 keys and 1 of 5 touch" in output
+    assert "de.yaml: no. These conditions are not whole frames at 60 Hz" in output
+    assert "NOT fit for lab sessions" in output
+    assert (tmp_path / "lab-frame-intervals.png").exists()
+    assert "800" in next(tmp_path.glob("lab.yaml.*.bak")).read_text()
+
+
+def test_the_launcher_starts_the_due_session_and_remembers_the_rig(desktop, tmp_path):
+    (tmp_path / "configs").mkdir()
+    (tmp_path / "configs" / "de.yaml").write_text(SMALL_DE)
+    (tmp_path / "booth.yaml").write_text((SHIPPED / "rigs" / "default.yaml").read_text())
+    settings = {"cwd": tmp_path, "XDG_CONFIG_HOME": str(tmp_path)}
+    with desktop.running("experiments", **settings) as process:
+        search = "search", "--onlyvisible", "--name", "^facespace$"
+        wait_for(lambda: desktop.xdotool(*search), process)
+        desktop.xdotool(*search, "windowfocus", "--sync")
+        desktop.press("Tab", "Tab", "Tab", "space", "Tab")
+        desktop.xdotool("type", "booth.yaml")
+        desktop.press("Return")
+        desktop.leave_messages(process)
+        desktop.press("d")
+        wait_for(lambda: rows_in(tmp_path / "data") == 1, process)
+    assert "01,1,1,pilot" in next((tmp_path / "data").glob("*.csv")).read_text()
+    assert "booth.yaml" in (tmp_path / "facespace" / "launcher.json").read_text()

@@ -1,0 +1,99 @@
+"""A screen with a simulated clock, and small studies to run on it."""
+
+import math
+from contextlib import nullcontext
+
+import numpy as np
+
+from experiments.config.files import SHIPPED, load_rig, load_study
+from experiments.display.screen import Key
+from experiments.session.design import Session
+from experiments.session.runner import run_session
+
+TINY = {"face_size_cm": (0.5, 0.6), "practice_trials": 0, "repeats": 1, "pairs": {"count": 2}}
+TINY["grid"] = {"rows": 3, "columns": 5}
+TINY_PAIRS = {"radii": 3, "angles": 3, "pairs_per_trial": 5, "face_size_px": 32}
+
+
+def study(task="de", **settings):
+    """A shipped study, made small enough to draw in a moment."""
+    shipped = load_study(SHIPPED / f"{task}.yaml")
+    small = TINY_PAIRS | {"practice_trials": 0} if task == "pairs" else TINY
+    return type(shipped).model_validate(shipped.model_dump() | small | settings)
+
+
+def rig(**settings):
+    default = load_rig(SHIPPED / "rigs" / "default.yaml")
+    return type(default).model_validate(default.model_dump() | settings)
+
+
+def session(task="de", participant="01", source="lab", hz=100, **settings):
+    return Session(study(task, **settings), rig(refresh_hz=hz), participant, 1, source)
+
+
+def run(planned, folder, screen=None, unattended=True):
+    screen = screen or VirtualScreen(planned.rig.refresh_hz)
+    return run_session(planned, folder, lambda _: nullcontext(screen), unattended)
+
+
+class VirtualScreen:
+    """Flips wait for a simulated refresh. `frames` keeps (time, image slots, words, fills)."""
+
+    background = (128, 128, 128)
+
+    def __init__(self, hz=100, size_px=(2560, 1440), vsync=True, draw_s=0.0002, jitter_s=0):
+        self.hz, self.size_px, self.vsync = hz, size_px, vsync
+        self.draw_s, self.jitter_s = draw_s, jitter_s
+        self.time = 1.0
+        self.images, self.frames, self.pending = {}, [], []
+        self._drawn = [], [], []
+        self._rng = np.random.default_rng(0)
+
+    def before_flip(self, slots, words):
+        """Tests override this to stall the clock or to add input."""
+
+    def upload(self, slot, image):
+        self.images[slot] = image
+
+    def image(self, slot, left, top):
+        assert slot in self.images
+        self.time += self.draw_s
+        self._drawn[0].append(slot)
+
+    def text(self, words, box, height_px, colour):
+        self._drawn[1].append(words)
+
+    def fill(self, box, colour):
+        self._drawn[2].append((box, colour))
+        if box[2:] == self.size_px:
+            self._drawn[0].clear()
+
+    def flip(self):
+        self.before_flip(*self._drawn[:2])
+        self.time += 0.0003
+        if self.vsync:
+            self.time = math.ceil(self.time * self.hz) / self.hz
+        self.frames.append((self.time, *self._drawn))
+        self._drawn = [], [], []
+        self.time += self._rng.uniform(0, self.jitter_s)
+        return self.time
+
+    def events(self):
+        events, self.pending = self.pending, []
+        return events
+
+    def now(self):
+        return self.time
+
+    def sleep(self, seconds):
+        self.time += seconds
+
+    def press(self, *names):
+        self.pending += map(Key, names)
+
+    def messages(self):
+        """Each message once, in order."""
+        shown = [words[0] if words and not slots else None for _, slots, words, _ in self.frames]
+        return [
+            now for before, now in zip([None, *shown], shown, strict=False) if now != before and now
+        ]
