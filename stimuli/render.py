@@ -1,8 +1,8 @@
 """The one renderer: any face model, off screen, with fixed framing."""
 
 import sys
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import moderngl
@@ -48,17 +48,23 @@ def renderer_digest() -> str:
     )
 
 
-def open_context() -> moderngl.Context:
-    """An OpenGL context with no window. The caller releases it."""
+@contextmanager
+def open_context() -> Iterator[moderngl.Context]:
+    """An OpenGL context with no window."""
     backend = {"backend": "egl"} if sys.platform == "linux" else {}
     try:
-        return moderngl.create_context(require=330, standalone=True, **backend)  # type: ignore[arg-type]
+        gl = moderngl.create_context(require=330, standalone=True, **backend)  # type: ignore[arg-type]
     except Exception as error:  # glcontext raises nothing more specific
         raise UserError(
             f"Drawing faces needs OpenGL 3.3, which did not start ({error}). On Debian or Ubuntu: "
             "sudo apt install libegl1 libgl1 libgl1-mesa-dri. "
             "On Windows, install the graphics card's driver."
         ) from error
+    try:
+        with gl:  # merely released, an EGL context stays current and later windows are black
+            yield gl
+    finally:
+        gl.release()
 
 
 class Renderer:
@@ -74,7 +80,8 @@ class Renderer:
         # In software, drawing large and shrinking takes half as long as multisampling.
         factor = 2 if max(size_px) > 256 else 4
 
-        self._gl = gl = open_context()
+        self._exits = ExitStack()
+        self._gl = gl = self._exits.enter_context(open_context())
         gl.front_face = "cw"  # the projection flips y, so that rows are read top first
         large_px = factor * size_px[0], factor * size_px[1]
         large = gl.texture(large_px, 4)
@@ -149,4 +156,4 @@ class Renderer:
 
     def close(self) -> None:
         """Give back the OpenGL context and all that it holds."""
-        self._gl.release()
+        self._exits.close()

@@ -65,7 +65,7 @@ def grid(faces: Faces, seed: int = 0, radius: float = 1, vectors: Path | None = 
         pair = read_pairs(vectors, dimensions)[0]
         if np.linalg.matrix_rank(pair, tol=1e-6) < 2:
             raise UserError(
-                f"The first pair in {vectors} is in line with the norm, so spans no grid. Use --show pairs."
+                f"The first pair in {vectors} spans no plane with the norm. Use --show pairs."
             )
     else:
         pair = geometry.random_pair(length, length, 90, dimensions, stream(seed, "preview"))

@@ -22,7 +22,7 @@ OUTLINE = [
     (-13, -11),
 ]
 ROOT = np.array([72.0, -23, -84])
-FLARE_DEG, LEAN_DEG = 24, 13
+FLARE_DEG, LEAN_DEG = 22, 13
 
 
 def _ridge(plane: np.ndarray, width_mm: float, *knots: tuple[float, float]) -> np.ndarray:
@@ -37,7 +37,7 @@ def ear() -> np.ndarray:
     closed = CubicSpline(
         np.linspace(0, 1, len(OUTLINE) + 1), [*OUTLINE, OUTLINE[0]], bc_type="periodic"
     )
-    outline = closed(np.linspace(0, 1, SPOKES + 1)).T[:, None, :]
+    outline = 0.95 * closed(np.linspace(0, 1, SPOKES + 1)).T[:, None, :]
     size = np.r_[np.linspace(0, 0.96, 25), 0.99, 1, 0.99, 0.95, 0.85, 0.7, 0.6][:, None]
     sunk = np.r_[np.zeros(25), 0.7, 1.9, 3.2, 4.5, 7, 12, 24][:, None]
     plane = outline * size

@@ -22,12 +22,12 @@ def sculpt(head: np.ndarray) -> np.ndarray:
 
 
 def _flesh(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    brow = 2.0 * spot(x, y, (24, 19), (22, 9)) + 2.0 * spot(x, y, (46, 15), (11, 8), -25)
+    brow = 1.3 * spot(x, y, (24, 19), (22, 10)) + 2.0 * spot(x, y, (46, 15), (11, 8), -25)
     bridge = -2.2 * spot(x, y, (0, 4), (14, 9))
     socket = -6 * spot(x, y, (21, -1), (12, 13)) - 2.0 * spot(x, y, (37, -5), (16, 14))
     trough = -0.25 * spot(x, y, (25, -14), (12, 3.5), -28)
     cheek = 2.8 * spot(x, y, (39, -31), (18, 16), 20) - 1.2 * spot(x, y, (50, -58), (14, 18))
-    beside_nose = -3.0 * spot(x, y, (18, -39), (7, 10))
+    beside_nose = -2.6 * spot(x, y, (17, -40), (9, 11))
     past_fold = x - Curve([-80, -68, -55, -42, -30], [33, 32, 28, 21.5, 15])(y)
     fold = 1.3 * step(-4, 8, past_fold) * step(30, 6, past_fold) * bell(y + 46, 19)
     chin = 4.4 * spot(x, y, (0, -99), (18, 11)) - 2.0 * spot(x, y, (0, -84.5), (19, 5.5))
@@ -36,7 +36,7 @@ def _flesh(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def _lips(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     line, top, bottom = layout.lip_line(x), layout.upper_lip(x), layout.lower_lip(x)
-    fullness = step(30, 0, x) ** 0.8
+    fullness = step(31, 2, x) ** 0.8
 
     def roll(share: np.ndarray) -> np.ndarray:
         return np.sqrt(1.02 - (1 - np.clip(share, 0, 1)) ** 2) - 0.14
@@ -50,11 +50,13 @@ def _lips(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     share = (line - y) / (line - bottom + 1)
     lower = 5.2 * roll(share / 0.5) * bell(np.maximum(share - 0.42, 0) * (line - bottom + 1), 6.5)
     lips = fullness * np.where(y > line, upper, lower)
-    seam = -0.6 * bell(y - line, 0.9) * step(27, 23, x)
-    corner = -2.0 * spot(x, y, (25.5, -68.8), (4, 3.5)) + 0.8 * spot(x, y, (31, -67), (5, 8))
+    seam = -0.6 * bell(y - line, 0.9) * step(26, 22, x)
+    corner = -1.6 * spot(x, y, (25, -68.6), (4, 4.5)) + 0.8 * spot(x, y, (31, -67), (5, 8))
     ridge_x = 4 + 1.5 * step(-48, -60, y)
     philtrum = (
-        (0.45 * bell(x - ridge_x, 2.6) - 0.9 * bell(x, 3.2)) * step(-46, -54, y) * step(-64, -59, y)
+        (0.35 * bell(x - ridge_x, 2.8) - 0.65 * bell(x, 3.2))
+        * step(-46, -54, y)
+        * step(-64, -59, y)
     )
     return lips + seam + corner + philtrum
 
@@ -89,12 +91,12 @@ def _nose_solid(points: np.ndarray) -> np.ndarray:
     behind = RIDGE(y) - z
     radius = RIDGE_RADIUS(y)
     # A wedge with a rounded ridge: the hyperbola's arms are the side walls.
-    wedge = (np.hypot(x, 0.95 * radius) - 0.95 * radius) * 0.9 - 0.40 * behind
+    wedge = (np.hypot(x, 0.95 * radius) - 0.95 * radius) * 0.9 - 0.35 * behind
     wedge = -union(-wedge, (y + 43.5 - 0.28 * (z - 15)), 7)
     tip = ellipsoid(points, (2, -34, 22), (7.2, 7.2, 8.2))
     columella = ellipsoid(points, (0, -40.5, 18), (4.2, 4.6, 10))
     wing = ellipsoid(
-        np.stack([x + 0.3 * (z - 13), y - 0.16 * (z - 13), z]), (10.4, -38, 12.5), (6.0, 6.6, 11)
+        np.stack([x + 0.3 * (z - 13), y - 0.16 * (z - 13), z]), (10.2, -38.3, 12.5), (5.9, 6.2, 11)
     )
     return union(union(union(wedge, tip, 5), columella, 5), wing, 5)
 
@@ -105,7 +107,7 @@ def _nose(face: np.ndarray) -> np.ndarray:
     start = face[:, near]
     x, y, _ = start
     ray = np.stack([0.42 * np.tanh(x / 14), -0.4 * step(-18, -46, y), np.ones_like(x)])
-    fillet = 4.0 + 8 * step(-38, -18, y) + 6 * step(9, 2, x) * step(-36, -44, y)
+    fillet = 3.5 + 9 * step(-38, -18, y) + 6 * step(9, 2, x) * step(-36, -44, y)
     raised = exit_distance(
         lambda far: union(far, _nose_solid(start + far * ray), fillet), 0 * x + 40
     )

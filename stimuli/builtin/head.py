@@ -18,14 +18,14 @@ FRONT = Curve(
 )
 HALF_WIDTH = Curve(
     [-120, -95, -70, -45, -15, 10, 35, 60, 75, 90],
-    [40, 51, 61, 67.5, 71.5, 72, 72, 66, 58, 45],
+    [40, 51.5, 61.5, 67.5, 71.5, 72, 72, 66, 58, 45],
     monotone=False,
 )
 SQUARENESS = Curve(
     [-120, -90, -65, -42, -18, 10, 35, 90], [1.95, 1.95, 2.05, 2.4, 2.65, 2.55, 2.4, 2.1]
 )
 JAWLINE = Curve(
-    [-110, -94, -74, -45, -20, 0, 20], [-30, -56, -84, -101, -110, -113.5, -114]
+    [-110, -94, -74, -45, -20, 0, 20], [-30, -56, -84, -101, -109, -112, -112.5]
 )  # y by z
 
 
@@ -35,11 +35,11 @@ def solid(points: np.ndarray) -> np.ndarray:
     section = (x / HALF_WIDTH(y)) ** SQUARENESS(y) + ((z - AXIS_Z) / depth) ** 2
     skull = 76 * (np.sqrt(section) - 1)
     head = intersection(
-        skull, (0.9 - 0.4 * step(-55, -90, z)) * (JAWLINE(z) - y), 20 + 14 * step(0, -50, z)
+        skull, (0.9 - 0.4 * step(-55, -90, z)) * (JAWLINE(z) - y), 24 + 8 * step(0, -50, z)
     )
     throat = ellipsoid(points, (0, -92, -50), (30, 20, 44))
-    neck = 52 * (((x / 53) ** 1.8 + np.abs((z + 92 - 0.2 * (y + 120)) / 52) ** 2) ** 0.5 - 1)
-    return union(head, union(neck, throat, 16), 24)
+    neck = 52 * (((x / 51) ** 1.8 + np.abs((z + 92 - 0.2 * (y + 120)) / 52) ** 2) ** 0.5 - 1)
+    return union(head, union(neck, throat, 16), 18)
 
 
 def half_head() -> np.ndarray:

@@ -42,18 +42,18 @@ BLENDS = {
         "neck width": 1.2,
         "eye size": -0.6,
         "eye opening": -0.4,
-        "lip fullness": -0.45,
+        "lip fullness": -0.35,
         "cheek fullness": -0.6,
         "forehead slope": 0.8,
     },
     "age": {
-        "lip fullness": -0.55,
+        "lip fullness": -0.45,
         "eye opening": -0.4,
         "ear size": 0.7,
         "nose length": 0.4,
         "nose tilt": -0.4,
         "upper lip length": 0.4,
-        "mouth corners": -0.4,
+        "mouth corners": -0.3,
         "eye tilt": -0.4,
         "hooded lids": 0.7,
         "jaw width": 0.25,
@@ -68,7 +68,7 @@ def _irregularities(points: np.ndarray, count: int) -> dict[str, np.ndarray]:
     for index, scale_mm in enumerate(np.geomspace(55, 16, count - 2)):
         mode = np.stack([layout.symmetric_waves(points, scale_mm, rng) for _ in range(3)])
         mode[0] *= np.tanh(points[0] / scale_mm)
-        modes[f"irregularity {index + 1}"] = 0.0085 * scale_mm * mode
+        modes[f"irregularity {index + 1}"] = 0.0075 * scale_mm * mode
     for index in range(2):
         modes[f"asymmetry {index + 1}"] = 0.3 * np.stack(
             [layout.waves(points, 50, rng) for _ in range(3)]
@@ -85,7 +85,7 @@ class _Face:
         self._front = step(-55, -20, points[2])
         self._on_skin, self._on_ear = on_skin, on_ear
         x, y, z = self._xyz
-        self._near_eye = step(21, 8.5, np.hypot((x - layout.EYE_X) / 1.5, y)) * step(-55, -30, z)
+        self._near_iris = step(19, 4, np.hypot(x - layout.EYE_X, y)) * step(-55, -30, z)
 
     def _move(
         self,
@@ -104,34 +104,34 @@ class _Face:
     def with_rigid_eyes(self, mode: np.ndarray) -> np.ndarray:
         """The mode, changed so that irises stay round and eyes stay within their lids."""
         at_centre = np.where(self._side < 0, mode[:, -2:-1], mode[:, -1:])
-        return mode + self._near_eye * (at_centre - mode)
+        return mode + self._near_iris * (at_centre - mode)
 
     def head(self) -> dict[str, np.ndarray]:
         x, y, z = self._xyz
         move, at = self._move, self._spot
-        jaw = bell(y + 82, 32) * step(-125, -70, z)
-        chin = step(-74, -108, y) * step(-85, -25, z)
+        jaw = bell(y + 84, 42) * step(-135, -70, z)
+        chin = step(-68, -108, y) * step(-85, -25, z)
         neck = step(-60, -115, y) * step(-25, -65, z)
         return {
             "head size": move(0.013, x, y + 20, z + 30),
-            "face width": move(0.026, out=x),
-            "face length": move(0.024, up=y + 15),
-            "weight": move(bell(y + 76, 42), out=2.3 * step(10, 65, x))
-            + move(bell(y + 112, 18) * bell(z + 38, 26), up=-2.2, forward=1)
+            "face width": move(0.022, out=x),
+            "face length": move(0.021, up=y + 15),
+            "weight": move(bell(y + 68, 52), out=1.9 * np.tanh(x / 50))
+            + move(bell(y + 112, 18) * bell(z + 38, 26), up=-1.6, forward=0.8)
             + move(at((42, -52), (20, 24)), forward=1.5)
             + move(neck, out=0.025 * x),
-            "jaw width": move(jaw, out=2.2 * step(15, 62, x), up=-1.2 * step(25, 55, x)),
-            "chin width": move(chin * bell(x, 42), out=0.075 * x, up=-0.9 * step(0, 28, x)),
-            "chin length": move(step(-74, -108, y) * (0.35 + 0.65 * step(-85, -25, z)), up=-2.0),
-            "chin projection": move(chin, forward=2.2),
+            "jaw width": move(jaw, out=1.4 * step(0, 66, x), up=-0.8 * step(10, 60, x)),
+            "chin width": move(chin * bell(x, 46), out=0.05 * x, up=-0.55 * step(0, 34, x)),
+            "chin length": move(step(-68, -112, y) * (0.4 + 0.6 * step(-95, -15, z)), up=-1.6),
+            "chin projection": move(chin, forward=1.8),
             "cheekbones": move(
-                bell(y + 20, 20) * bell(z + 22, 38) * step(22, 58, x), 1.6, 0.3, 1.2
+                bell(y + 22, 26) * bell(z + 25, 45) * step(15, 62, x), 1.3, 0.3, 1.0
             ),
-            "cheek fullness": move(at((41, -45), (17, 19)), out=0.7, forward=1.6),
-            "forehead width": move(step(-5, 50, y), out=0.028 * x),
+            "cheek fullness": move(at((41, -45), (17, 19)), out=0.5, forward=1.3),
+            "forehead width": move(step(-5, 50, y), out=0.02 * x),
             "forehead slope": move(step(15, 95, y), up=-0.8, forward=-3),
             "brow ridge": move(at((18, 17), (26, 10)), forward=1.2),
-            "neck width": move(neck, out=0.04 * x),
+            "neck width": move(neck, out=0.03 * x),
         }
 
     def nose(self) -> dict[str, np.ndarray]:
@@ -140,12 +140,12 @@ class _Face:
         height = np.logaddexp(0, (z - 9) / 3) * 3 * step(-56, -42, y) * step(14, -4, y)
         return {
             "nose length": move(at((0, -42), (36, 27)), up=-1.7),
-            "nose width": move(at((0, -39), (30, 17)), out=0.105 * x),
+            "nose width": move(at((0, -39), (30, 17)), out=0.09 * x),
             "nose projection": move(0.095 * height, forward=1),
             "nose tilt": move(0.075 * height * step(-10, -34, y), up=1),
-            "bridge height": move(at((0, -8), (10, 17)), forward=1.6),
-            "bridge width": move(at((0, -14), (13, 16)), out=0.12 * x),
-            "nose tip": move(at((0, -33), (11, 10)), out=0.11 * x, up=0.07 * (y + 33)),
+            "bridge height": move(at((0, -8), (12, 18)), forward=1.2),
+            "bridge width": move(at((0, -14), (13, 16)), out=0.1 * x),
+            "nose tip": move(at((0, -33), (11, 10)), out=0.09 * x, up=0.07 * (y + 33)),
             "wing height": move(at((15, -40), (8, 9)), up=0.8),
         }
 
@@ -156,12 +156,12 @@ class _Face:
         lips = self._front * bell(x, 27) * bell(from_line, 17)
         swell = lips * 8 * np.tanh(from_line / 8)
         return {
-            "mouth width": move(at((0, -69), (46, 20)), out=0.085 * x),
+            "mouth width": move(at((0, -69), (46, 20)), out=0.072 * x),
             "upper lip length": move(at((0, -74), (46, 22)), up=-1.4),
             "mouth projection": move(at((0, -66), (32, 20)), forward=1.6),
-            "lip fullness": move(1, up=0.18 * swell, forward=0.1 * np.abs(swell)),
+            "lip fullness": move(1, up=0.16 * swell, forward=0.1 * np.abs(swell)),
             "lip balance": move(0.075, up=np.abs(swell)),
-            "mouth corners": move(at((27, -69), (12, 12)), up=0.75),
+            "mouth corners": move(at((27, -69), (14, 14)), up=0.5),
             "cupid's bow": move(at((6, -60), (4.5, 4)) - at((0, -62), (3.5, 5)), up=0.3),
         }
 
@@ -177,15 +177,16 @@ class _Face:
     def eyes(self) -> dict[str, np.ndarray]:
         x, y, _ = self._xyz
         move, at = self._move, self._spot
-        across, near = x - layout.EYE_X, self._near_eye
-        wide = step(36, 9, np.hypot(across / 1.4, y)) * self._front * step(0, 18, x)
+        across = x - layout.EYE_X
+        near = step(25, 6, np.hypot(across / 1.25, y)) * self._front
+        wide = step(44, 6, np.hypot(np.maximum(across, 0) / 1.3, y)) * self._front
         lids = self._on_skin * self._front * step(9, 0, outside_eye(x, y))
         opening = lids * np.clip(y + 1.8, -4, 6)
         above_lids = self._on_skin * step(4, 14, y)
         fold = self._on_skin * at((34, 9), (16, 5)) * step(0, 3.5, y - layout.upper_lid(x))
         return {
-            "eye spacing": move(wide, out=1.35),
-            "eye depth": move(wide, forward=1.1),
+            "eye spacing": move(wide, out=1.15 * np.tanh(x / 22)),
+            "eye depth": move(wide * step(0, 26, x), forward=0.9),
             "eye size": move(0.042 * near, across, y, self._xyz[2] + 4),
             "eye tilt": move(0.042 * near, out=-y, up=across),
             # The lids slide over the globe, so they retreat as they part.
@@ -193,7 +194,7 @@ class _Face:
             "hooded lids": move(fold, up=-0.5, forward=0.45),
             "brow height": move(above_lids * at((30, 19), (32, 17)), up=1.25),
             "brow arch": move(
-                above_lids * (at((46, 19), (16, 15)) - 0.6 * at((12, 15), (12, 14))), up=1.0
+                above_lids * (at((46, 19), (16, 15)) - 0.6 * at((12, 15), (14, 15))), up=0.7
             ),
         }
 

@@ -62,10 +62,10 @@ class Eyeball:
         fibres = np.resize(rng.normal(0, 0.2, SPOKES), len(radius)) + rng.normal(
             0, 0.14, len(radius)
         )
-        iris = log_odds(0.085, 0.06, 0.036) + MELANIN * (
+        iris = log_odds(0.075, 0.05, 0.03) + MELANIN * (
             fibres + 1.1 * bell(radius - IRIS_MM, 0.9) + 0.1 * height
         )
-        white = log_odds(0.58, 0.50, 0.45) + (1.5 * BLOOD + 0.5 * SHADE) * step(8, 16, radius)
+        white = log_odds(0.56, 0.48, 0.425) + (1.5 * BLOOD + 0.5 * SHADE) * step(8, 16, radius)
         white += MELANIN * 1.0 * step(-1, 5, height)  # the lashes' shadow
         return self._white * white + self._iris * iris + self._pupil * log_odds(0.003, 0.003, 0.003)
 

@@ -29,9 +29,9 @@ class Skin:
         x, y, z = np.abs(chart[0]), chart[1], chart[2]
         front = step(-45, -25, z)
         inside_lips = np.minimum(layout.upper_lip(x) - y, y - layout.lower_lip(x))
-        self.lips = front * step(-1.2, 1.3, inside_lips) * step(26.5, 22, x)
+        self.lips = front * step(-1.2, 1.3, inside_lips) * step(26, 21, x)
         self.upper_lip = self.lips * step(-1, 1, y - layout.lip_line(x))
-        self.mouth = front * bell(y - layout.lip_line(x), 0.9) * step(27.5, 24, x)
+        self.mouth = front * bell(y - layout.lip_line(x), 0.9) * step(26.5, 23.5, x)
         self.cheeks = front * spot(x, y, (41, -31), (20, 18))
         self.nose = front * spot(x, y, (0, -36), (17, 13))
         self.ears = (
@@ -73,14 +73,14 @@ class Skin:
         """The mean face's colour (6, N)."""
         rng = stream("mottling")
         blood = 0.38 * self.cheeks + 0.36 * self.nose + 0.55 * self.ears + 0.9 * self.lid_rims
-        blood += 0.15 * self.sockets + 1.05 * self.lips + 0.6 * self.mouth
-        blood += 0.055 * layout.waves(self._chart, 5, rng, 48) + 0.04 * layout.waves(
+        blood += 0.15 * self.sockets + 0.95 * self.lips + 0.6 * self.mouth
+        blood += 0.07 * layout.waves(self._chart, 5, rng, 48) + 0.05 * layout.waves(
             self._chart, 2, rng, 48
         )
         shade = (
-            0.32 * self.sockets + 0.2 * self.under_eyes + 0.33 * self.lips + 0.2 * self.upper_lip
+            0.36 * self.sockets + 0.2 * self.under_eyes + 0.38 * self.lips + 0.2 * self.upper_lip
         )
-        shade += 0.5 * self.mouth + 1.7 * self.nostrils + 0.22 * self.beard + 1.0 * self.scalp
+        shade += 0.5 * self.mouth + 1.7 * self.nostrils + 0.13 * self.beard + 1.0 * self.scalp
         yellow = 0.12 * self.forehead - 0.3 * self.lips - 0.1 * self.under_eyes
         hair = 1.7 * self.brows - 0.15 * self.around_brows + 2.4 * self.scalp + 0.02 * self.beard
         colour = log_odds(0.56, 0.33, 0.225) + BLOOD * blood + SHADE * shade + YELLOW * yellow
@@ -95,7 +95,7 @@ class Skin:
         rng = stream("complexion")
         hair = 0.3 * self.brows + 0.4 * self.scalp
         named = {
-            "masculinity": HAIR * (0.13 * self.beard + 0.2 * self.around_brows)
+            "masculinity": HAIR * (0.1 * self.beard + 0.18 * self.around_brows)
             + SHADE * (0.06 + 0.1 * self.beard - 0.06 * self.lips)
             - BLOOD * 0.17 * self.lips,
             "age": WRINKLES * 0.15
@@ -106,8 +106,8 @@ class Skin:
             "skin tone": MELANIN * 0.68 * (1 - 0.1 * self.lips)
             + HAIR * 0.5 * hair
             - BLOOD * 0.08 * (self.cheeks + self.lips),
-            "ruddiness": BLOOD * (0.07 + 0.05 * self.cheeks),
-            "sallowness": YELLOW * 0.13 * everywhere,
+            "ruddiness": BLOOD * (0.06 + 0.05 * self.cheeks),
+            "sallowness": YELLOW * 0.09 * everywhere,
             "blush": BLOOD * (0.13 * self.cheeks + 0.07 * self.nose + 0.1 * self.ears),
             "lip redness": BLOOD * 0.16 * self.lips,
             "lip darkness": SHADE * 0.12 * self.lips,
@@ -115,7 +115,7 @@ class Skin:
             "hair darkness": HAIR * hair,
             "brow thickness": HAIR * 0.3 * (self.around_brows - 0.8 * self.brows),
             "brow length": HAIR * 0.3 * self.brows * self._outwards,
-            "stubble": HAIR * 0.05 * self.beard + SHADE * 0.06 * self.beard,
+            "stubble": HAIR * 0.04 * self.beard + SHADE * 0.06 * self.beard,
             "freckles": SPOTS * (0.05 + 0.1 * (self.cheeks + self.nose)),
         }
         for index, scale_mm in enumerate([45, 25, 14]):

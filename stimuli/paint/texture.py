@@ -83,7 +83,7 @@ def _lines(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray
         + 0.07 * bell(y - layout.lower_lid(x) + 1, 0.6)
     )
     eyes += 0.13 * step(14, 22, x) * step(51, 42, x) * bell(y - layout.lid_crease(x), 0.75)
-    mouth = step(27, 24, x) * (0.16 + 0.16 * step(16, 24, x)) * bell(y - layout.lip_line(x), 0.5)
+    mouth = step(26, 23.5, x) * (0.22 + 0.16 * step(16, 24, x)) * bell(y - layout.lip_line(x), 0.5)
     lips = step(0, 2, layout.upper_lip(x) - y) * step(0, 2, y - layout.lower_lip(x))
     pores = 0.016 + 0.006 * _noise(rng, 0.5, 0.5) + 0.003 * _noise(rng, 1.3, 1.3)
     return eyes + lashes.layer() + mouth + lips * 0.014 * _noise(rng, 0.7, 5) + pores
@@ -98,10 +98,10 @@ def _hair(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         for root, height, angle in zip(roots, layout.brow(roots) + offsets, angles, strict=True):
             brows.hair(side, root, height, angle, rng.uniform(3, 6), rng.uniform(0.3, 1))
     near_brows = step(66, 60, x) * step(0, 4, y) * step(34, 30, y)
-    stubble = 0.45 + 0.3 * _noise(rng, 0.45, 0.6)
+    stubble = 0.5 + 0.22 * _noise(rng, 0.35, 0.5)
     scalp = 0.6 + 0.13 * _noise(rng, 0.35, 4)
     elsewhere = stubble + step(-25, -10, y) * (scalp - stubble)
-    return elsewhere + near_brows * (0.22 + 0.78 * brows.layer() - elsewhere)
+    return elsewhere + near_brows * (0.28 + 0.72 * brows.layer() - elsewhere)
 
 
 def _wrinkles(rng: np.random.Generator) -> np.ndarray:

@@ -36,12 +36,12 @@ void main() {
     vec3 albedo = painted ? ceiling / (1.0 + exp(-colour)) : to_linear(clamp(colour, 0.0, 1.0));
 
     float key = max(dot(normal, light) + 0.1, 0.0) / 1.1;
-    vec3 diffuse = 0.80 * bleed(key * key * surface.y)
+    vec3 diffuse = 0.86 * bleed(key * key * surface.y)
         + (0.10 + 0.26 * facing) * bleed(surface.z * surface.z);
 
     float mirror = max(dot(normal, normalize(light + view)), 1e-4);
-    float sheen = 0.030 * pow(mirror, 14.0) + (0.035 + 0.25 * wet) * pow(mirror, 70.0);
-    float glint = 1.6 * pow(mirror, 420.0);
+    float sheen = 0.028 * pow(mirror, 14.0) + (0.04 + 0.25 * wet) * pow(mirror, 70.0);
+    float glint = 1.3 * pow(mirror, 520.0);
     float gloss = surface.y * mix(sheen, glint, smoothstep(0.7, 1.0, wet));
 
     code = to_srgb(max(albedo * diffuse + gloss, 1e-6));

@@ -1,4 +1,6 @@
-"""The fixture for tests that draw faces."""
+"""Fixtures for tests that draw faces."""
+
+import tarfile
 
 import pytest
 
@@ -11,6 +13,16 @@ def opengl():
     from stimuli.render import open_context
 
     try:
-        open_context().release()
+        with open_context():
+            pass
     except UserError as error:
         unavailable(str(error))
+
+
+@pytest.fixture(scope="session")
+def ict_folder(shared, tmp_path_factory):
+    """A local copy of the ICT-FaceKit repository."""
+    folder = tmp_path_factory.mktemp("ict")
+    with tarfile.open(shared / "data" / "ict-facekit.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder

@@ -1,0 +1,1 @@
+from tests.stimuli.opengl import ict_folder  # noqa: F401
