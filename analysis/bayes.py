@@ -1,0 +1,36 @@
+"""`python -m analysis.bayes DIR`: the thesis's Bayesian model and its rivals, fitted to matches."""
+
+from typing import Annotated
+
+import typer
+
+from analysis.options import Folder, NoFigures, Out, Study
+from stimuli.command import run
+
+
+def main(
+    folder: Folder,
+    out: Out = None,
+    study: Study = None,
+    no_figures: NoFigures = False,
+    seed: Annotated[int, typer.Option(metavar="S", help="Decides the sampler's draws.")] = 0,
+    max_steps: Annotated[
+        int,
+        typer.Option(metavar="N", min=8, max=100_000, help="Chains grow to this length at most."),
+    ] = 20_000,
+) -> None:
+    """Fit the Bayesian model to DE trials, and the joint model if there are CE trials too.
+
+    Exits with status 1 if a fit has not converged.
+    """
+    from analysis.fitting.report import bayes_report
+    from analysis.fitting.results import fit_models
+    from analysis.report import publish
+
+    result = fit_models(folder, study, seed=seed, max_steps=max_steps)
+    publish(bayes_report(result), out, figures=not no_figures)
+    raise typer.Exit(0 if result.converged else 1)
+
+
+if __name__ == "__main__":
+    run(main)

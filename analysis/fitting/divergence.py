@@ -1,0 +1,38 @@
+"""The thesis's point estimate: the least sum of squared symmetric divergences (eq. 4.19)."""
+
+import numpy as np
+
+from analysis.fitting.candidates import BAYESIAN, Design, bayesian_response
+from analysis.fitting.evidence import minimise, sample_gaussians, spread_starts
+from analysis.fitting.matches import Matches
+from analysis.models.bayesian import Gaussian, symmetric_divergence
+
+
+class Divergence:
+    """Between the model and each level's plain Gaussian, which ignores grid and participants.
+
+    A level whose matches lie on one line has no density, and is left out.
+    """
+
+    def __init__(self, matches: Matches) -> None:
+        plain = sample_gaussians(matches)
+        usable = (np.linalg.det(plain.matrix) > 1e-12) & (matches.counts > 2)
+        self.observed = Gaussian(*(part[usable] for part in plain))
+        self.design = Design(*(part[usable] for part in matches.design))
+
+    def at_levels(self, z: np.ndarray) -> np.ndarray:
+        predicted = bayesian_response(BAYESIAN.parameters(z[..., None, :]), self.design)
+        return symmetric_divergence(predicted, self.observed)
+
+    def loss(self, z: np.ndarray) -> np.ndarray:
+        """Eq. 4.19, for (..., parameters) scores."""
+        return (self.at_levels(z) ** 2).sum(axis=-1)
+
+    def minimum(self, near: np.ndarray) -> np.ndarray:
+        """The scores with the least loss, or NaN if fewer than two levels can be used."""
+        if len(self.design.weight_a) < 2:
+            return np.full_like(near, np.nan)
+        starts = np.vstack([near, spread_starts(len(near))[:3]]).clip(-4, 4)
+        # The loss is tiny near its minimum, where the search would take it for flat.
+        scale = np.sqrt(self.loss(near))
+        return minimise(lambda z: self.at_levels(z) / scale, starts, prior_weight=1e-4)

@@ -1,0 +1,178 @@
+"""What the trials say about each level, in a form that is cheap to hold against a model.
+
+Around a fit, the log likelihood of the cells is very nearly quadratic in each level's moments.
+Each trial then counts as a *working value* of them, as in iteratively reweighted least squares,
+and the cost of a likelihood no longer depends on the number of trials.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import least_squares
+from scipy.special import ndtri, stdtrit
+
+from analysis.fitting import cells
+from analysis.fitting.candidates import LINEAR
+from analysis.fitting.matches import Matches, sums
+from analysis.models.bayesian import Gaussian
+
+Prediction = Callable[[np.ndarray], np.ndarray]  # scores (..., parameters) -> (..., levels, k)
+_NUDGE = 1e-5
+_FARTHEST_Z = 5.0  # a search stays where the prior has any mass
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Working values (trials, k) with their levels, and one trial's information (levels, k, k)."""
+
+    working: np.ndarray
+    level: np.ndarray
+    information: np.ndarray
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.level, minlength=len(self.information))
+
+    @cached_property
+    def target(self) -> np.ndarray:
+        totals = sums(self.working, self.level, len(self.counts))
+        return totals / np.maximum(self.counts, 1)[:, None]
+
+    @cached_property
+    def root(self) -> np.ndarray:
+        return np.linalg.cholesky(self.information) * np.sqrt(self.counts)[:, None, None]
+
+    def misfit(self, predicted: np.ndarray) -> np.ndarray:
+        """(sets, levels × k) errors of (sets, levels, k) predictions, in standard errors."""
+        errors = (predicted - self.target).transpose(1, 0, 2) @ self.root
+        return errors.transpose(1, 0, 2).reshape(len(predicted), -1)
+
+    def subset(self, trials: np.ndarray) -> "Evidence":
+        return Evidence(self.working[trials], self.level[trials], self.information)
+
+    def of_means(self) -> "Evidence":
+        """The evidence about the means alone, whatever the covariances are."""
+        information = np.linalg.inv(np.linalg.inv(self.information)[:, :2, :2])
+        return Evidence(self.working[:, :2], self.level, information)
+
+
+def evidence_at(matches: Matches, moments: np.ndarray) -> Evidence:
+    """The evidence, expanded around these (levels, 5) moments."""
+    information = cells.information(matches.grid, moments)
+    _, scores = cells.log_mass(matches.cells, moments[matches.level])
+    steps = np.einsum("tij,tj->ti", np.linalg.inv(information)[matches.level], scores)
+    return Evidence(moments[matches.level] + steps, matches.level, information)
+
+
+def sample_gaussians(matches: Matches) -> Gaussian:
+    """Each level's plain mean and covariance, which take no account of the grid."""
+    mean = matches.level_means(matches.points)
+    x, y = (matches.points - mean[matches.level]).T
+    scatter = sums(np.column_stack([x * x, y * y, x * y]), matches.level)
+    return Gaussian(*mean.T, *scatter.T / np.maximum(matches.counts - 1, 1))
+
+
+def level_moments(matches: Matches) -> np.ndarray:
+    """(levels, 5): the Gaussian that best explains each level's cells, free of any model.
+
+    A prior worth two trials pulls it towards the pooled covariance, so that a level with few
+    trials, or all of them on an edge, still has an answer.
+    """
+    plain = sample_gaussians(matches)
+    # The scatter around linear interpolation counts as one more trial, in case none is repeated.
+    linear = LINEAR.predict({}, matches.design)[matches.level]
+    spreads = np.column_stack([plain[2:4], np.mean((matches.points - linear) ** 2, axis=0)])
+    variances = np.average(spreads, axis=1, weights=[*(matches.counts - 1), 1])
+    start = cells.moments_of(Gaussian(plain[0], plain[1], variances[0], variances[1], np.zeros(())))
+    pull = np.diag([*(0.1 / variances), 4, 4, 2])
+    largest_move = np.array([*np.sqrt(variances), 0.5, 0.5, 0.5])
+    moments = start
+    for _ in range(30):
+        evidence = evidence_at(matches, moments)
+        weight = evidence.information * evidence.counts[:, None, None]
+        slope = (
+            weight @ (evidence.target - moments)[..., None] + pull @ (start - moments)[..., None]
+        )
+        move = np.linalg.solve(weight + pull, slope)[..., 0] / largest_move
+        moments = moments + np.clip(move, -1, 1) * largest_move
+        if np.abs(move).max() < 0.02:
+            break
+    return moments
+
+
+def linearised(function: Callable, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The value and Jacobian of a function that takes many points at once."""
+    values = function(z + _NUDGE * np.eye(len(z) + 1, len(z), -1))
+    return values[0], (values[1:] - values[0]).T / _NUDGE
+
+
+def minimise(residuals: Callable, start: np.ndarray, prior_weight: float = 1.0) -> np.ndarray:
+    """The scores with the least sum of squared residuals and prior, from the best of the starts."""
+    latest: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}
+
+    def both(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if z.tobytes() not in latest:
+            latest[z.tobytes()] = linearised(
+                lambda many: np.hstack([residuals(many), prior_weight * many]), z
+            )
+        return latest[z.tobytes()]
+
+    fits = [
+        least_squares(
+            lambda z: both(z)[0], z, lambda z: both(z)[1], (-_FARTHEST_Z, _FARTHEST_Z), ftol=1e-5
+        )
+        for z in np.atleast_2d(start)
+    ]
+    return min(fits, key=lambda fit: fit.cost).x
+
+
+def best_fit(predict: Prediction, evidence: Evidence, start: np.ndarray) -> np.ndarray:
+    """The scores at the posterior's mode, searching from one start or from several."""
+    return minimise(lambda z: evidence.misfit(predict(z)), start) if start.size else start
+
+
+def spread_starts(parameters: int) -> np.ndarray:
+    """The prior's centre, and a step from it either way along each parameter."""
+    return np.vstack([np.zeros(parameters), np.eye(parameters), -np.eye(parameters)])
+
+
+def population_misfit(
+    predict: Prediction, evidence: Evidence, mode: np.ndarray, matches: Matches
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Like `evidence.misfit` of the scores, but in standard errors over participants and pairs.
+
+    Each participant pulls the fit in some direction. Where those pulls vary more than independent
+    trials allow, the excess is a random effect, and the misfit in that direction counts for less.
+    """
+    _, jacobian = linearised(lambda z: evidence.misfit(predict(z)), mode)
+    directions = np.linalg.qr(jacobian)[0]
+    per_level = evidence.root @ directions.reshape(*evidence.target.shape, -1)
+    per_level /= evidence.counts[:, None, None]
+    residuals = evidence.working - predict(mode)[evidence.level]
+    pulls = np.einsum("ti,tij->tj", residuals, per_level[evidence.level])
+    pulls -= pulls.mean(axis=0)
+
+    def scatter(group: np.ndarray) -> np.ndarray:
+        totals = sums(pulls, np.unique(group, return_inverse=True)[1])
+        return totals.T @ totals * len(totals) / max(len(totals) - 1, 1)
+
+    # This is zero unless participants share pairs (Cameron, Gelbach and Miller, 2011).
+    shared = positive_part(scatter(matches.pair) - scatter(matches.own_pair))
+    variances, axes = np.linalg.eigh(scatter(matches.participant) + shared)
+    few = (stdtrit(max(matches.participants - 1, 1), 0.95) / ndtri(0.95)) ** 2  # Student's t
+    discount = 1 - 1 / np.sqrt(1 + few * np.maximum(variances - 1, 0))
+    directions = directions @ axes
+
+    def misfit(z: np.ndarray) -> np.ndarray:
+        errors = evidence.misfit(predict(z))
+        return errors - (errors @ directions * discount) @ directions.T
+
+    return misfit
+
+
+def positive_part(symmetric: np.ndarray) -> np.ndarray:
+    """The matrices with their negative eigenvalues set to zero."""
+    values, axes = np.linalg.eigh(symmetric)
+    return axes * np.maximum(values, 0)[..., None, :] @ axes.mT

@@ -1,0 +1,37 @@
+"""Each model at its best fit of the thesis's published mean matches."""
+
+from functools import cache
+
+import numpy as np
+
+from analysis.fitting.candidates import BAYESIAN, Design, Model
+from analysis.fitting.evidence import minimise
+from analysis.matching import thesis
+from analysis.matching.folding import linear_prediction
+
+_PERIODS_MS = {"de": (100.0, 200.0), "ce": (0.0,)}
+_STANDARD_ERROR = 0.02  # about that of a published mean
+
+
+def errors(model: Model, z: np.ndarray) -> np.ndarray:
+    """(..., 24) predicted minus published means, in units. The Bayesian model has DE's 12 only."""
+    levels, parts = np.array(thesis.LEVELS), []
+    for task in ["de"] if model is BAYESIAN else thesis.MEANS:
+        published = np.column_stack([thesis.MEANS[task][axis] for axis in ("tangential", "radial")])
+        published = published / 100 + np.column_stack([linear_prediction(levels), levels * 0 + 1])
+        designs = [Design(levels, levels * 0 + 1, levels * 0 + ms) for ms in _PERIODS_MS[task]]
+        predicted = np.mean([model.means(z, design) for design in designs], axis=0)
+        parts.append((predicted - published).reshape(*z.shape[:-1], -1))
+    return np.concatenate(parts, axis=-1)
+
+
+@cache
+def published_fit(model: Model) -> np.ndarray:
+    """The model's best scores. Its prior settles what the means leave open."""
+    start = np.zeros(len(model.priors))
+    return minimise(lambda z: errors(model, z) / _STANDARD_ERROR, start) if model.priors else start
+
+
+def rms_points(model: Model) -> float:
+    """The root mean square error of that fit, in % of the unit."""
+    return float(100 * np.sqrt(np.mean(errors(model, published_fit(model)) ** 2)))

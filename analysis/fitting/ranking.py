@@ -1,0 +1,114 @@
+"""Ranking models by the likelihood of participants whom their fit has not seen.
+
+Only mean matches differ between models: all have the same covariance at each level.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis import stats
+from analysis.fitting.candidates import BAYESIAN, MODELS, Model
+from analysis.fitting.cells import log_mass
+from analysis.fitting.evidence import Evidence, best_fit, evidence_at, level_moments
+from analysis.fitting.matches import Matches, condition_means, matches_of
+
+FOLDS = 5
+LEAST_PARTICIPANTS = 3
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The models' fits to the mean matches of DE, or of DE and CE together."""
+
+    tasks: str  # "de" or "de+ce"
+    rows: pd.DataFrame
+    matches: Matches
+    observed: np.ndarray  # each level's moments
+    evidence: Evidence  # about its mean
+    fits: dict[Model, np.ndarray]  # scores, fitted to all participants
+
+    def means(self) -> pd.DataFrame:
+        """Each condition's mean match: as `observed`, allowing for the grid, and by each model."""
+        means = {"observed": self.observed[:, :2]}
+        means |= {model.name: model.means(z, self.matches.design) for model, z in self.fits.items()}
+        tables = [
+            condition_means(self.rows, tangential=x, radial=y).assign(model=name)
+            for name, at_levels in means.items()
+            for x, y in [at_levels[self.matches.level].T]
+        ]
+        return pd.concat(tables, ignore_index=True).assign(fitted_to=self.tasks)
+
+    def rms_points(self) -> pd.Series:
+        """How far each model's means lie from the observed ones, in % of the unit."""
+        by_model = self.means().groupby("model")[["tangential", "radial"]]
+        observed = by_model.get_group("observed").to_numpy()
+        return by_model.apply(lambda own: 100 * np.sqrt(np.mean((own.to_numpy() - observed) ** 2)))
+
+    def parameters(self) -> pd.DataFrame:
+        rows = [
+            (self.tasks, model.name, name, float(value))
+            for model, z in self.fits.items()
+            for name, value in model.parameters(z).items()
+        ]
+        return pd.DataFrame(rows, columns=["fitted_to", "model", "parameter", "value"])
+
+
+def compare_models(rows: pd.DataFrame) -> Comparison:
+    """Fit every model that applies to these trials. The Bayesian one is a model of DE alone."""
+    matches = matches_of(rows, by_period=True)
+    observed = level_moments(matches)
+    evidence = evidence_at(matches, observed).of_means()
+    both = not matches.design.dynamic.all()
+    fits = {
+        model: _fit(model, matches, evidence, np.zeros(len(model.priors)))
+        for model in MODELS
+        if not (both and model is BAYESIAN)
+    }
+    return Comparison("de+ce" if both else "de", rows, matches, observed, evidence, fits)
+
+
+def _fit(model: Model, matches: Matches, evidence: Evidence, start: np.ndarray) -> np.ndarray:
+    return best_fit(lambda z: model.means(z, matches.design), evidence, start)
+
+
+def held_out_scores(comparison: Comparison, model: Model) -> np.ndarray:
+    """The log likelihood of each participant's cells, under a fit to the other folds."""
+    matches = comparison.matches
+    fold = matches.participant % FOLDS
+    moments = comparison.observed[matches.level]
+    for held_out in (fold == number for number in np.unique(fold)):
+        # The fit to everyone only tells the search where to start.
+        z = _fit(model, matches, comparison.evidence.subset(~held_out), comparison.fits[model])
+        moments[held_out, :2] = model.means(z, matches.design)[matches.level[held_out]]
+    return np.bincount(matches.participant, log_mass(matches.cells, moments)[0])
+
+
+def rank_models(comparison: Comparison) -> pd.DataFrame:
+    """A row per model, best first: its held-out log likelihood, and its gap to the best.
+
+    `tie` marks those that a paired t-test over participants cannot tell from the best, and
+    `chosen` the one of them with the fewest parameters.
+    """
+    scores = {model: held_out_scores(comparison, model) for model in comparison.fits}
+    order = sorted(scores, key=lambda model: -scores[model].sum())
+    rms_points = comparison.rms_points()
+    rows = []
+    for rank, model in enumerate(order, 1):
+        gap = stats.t_test(scores[model] - scores[order[0]])
+        rows.append(
+            {
+                "tasks": comparison.tasks,
+                "rank": rank,
+                "model": model.name,
+                "parameters": model.free_in_de if comparison.tasks == "de" else model.free_in_both,
+                "rms_points": rms_points[model.name],
+                "log_likelihood": scores[model].sum(),
+                "gap": gap.mean,
+                **{name: getattr(gap, name) for name in ("ci_low", "ci_high", "t", "df", "p")},
+                "tie": gap.mean == 0 or gap.p >= stats.ALPHA,
+            }
+        )
+    table = pd.DataFrame(rows)
+    return table.assign(chosen=table.index == table.loc[table["tie"], "parameters"].idxmin())
