@@ -18,7 +18,7 @@ def require_psychopy() -> None:
             "PsychoPy is not installed. Experiments need Python 3.11; install facespace there."
         )
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
-        raise UserError("There is no display (DISPLAY is not set). Run this at the lab's screen.")
+        raise UserError("There is no display (DISPLAY is not set). Trials need a desktop session.")
 
 
 @contextmanager

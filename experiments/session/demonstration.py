@@ -1,0 +1,72 @@
+"""The whole pipeline in small: a few trials in a window, then a simulated study and its reports."""
+
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from analysis.arrangement.report import pair_report
+from analysis.arrangement.result import analyse_pairs
+from analysis.matching.comparison import compare
+from analysis.matching.comparison_report import comparison_report
+from analysis.matching.report import matching_report
+from analysis.matching.results import analyse
+from analysis.report import publish
+from experiments.config.files import DEFAULT_RIG, SHIPPED, load_rig, load_study
+from experiments.config.study import AnyStudy
+from experiments.session.design import Session
+from experiments.session.history import Record
+from experiments.session.runner import run_session
+from experiments.session.simulation import simulate
+
+PARTICIPANTS = 20
+OBSERVERS = {"de": "thesis", "ce": "thesis", "pairs": "isotropic"}
+
+
+def play_trials(out: Path, unattended: bool) -> Iterator[Record]:
+    """Run a few trials of each task, until they are done or Escape stops one."""
+    # Unattended, nobody confirms the warning, so the flicker stays below the risky 3 Hz.
+    period_ms = 500 if unattended else 200
+    matching = {"repeats": 1, "pairs": {"count": 1}}
+    dynamic = {"timing": "nearest", "conditions": {"period_ms": period_ms, "duty": [0.2, 0.5]}}
+    studies = [
+        _shortened("de", matching | dynamic),
+        _shortened("ce", matching | {"conditions": {"contrast": [0.5]}}),
+        _shortened("pairs", {"radii": 2, "angles": 6}),
+    ]
+    folder = _unused(out, "played")
+    for study in studies:
+        session = Session(study, load_rig(), "demo", 1, "simulated" if unattended else "pilot")
+        record = run_session(session, folder, unattended=unattended)
+        yield record
+        if not record.finished:
+            return
+
+
+def simulate_study(out: Path) -> Path:
+    """Simulate the shipped studies, and return the folder of their trial files."""
+    folder = _unused(out, "data")
+    for task, observer in OBSERVERS.items():
+        study = load_study(SHIPPED / f"{task}.yaml")
+        simulate(study, load_rig(DEFAULT_RIG), PARTICIPANTS, observer, 1, folder)
+    return folder
+
+
+def write_reports(data: Path, out: Path) -> Iterator[Path]:
+    """Analyse `data` as the four analysis commands do, and yield each report's path."""
+    for task in "de", "ce":
+        yield publish(matching_report(analyse(data, task)), out / task, quiet=True)
+    yield publish(comparison_report(compare(data)), out / "compare", quiet=True)
+    yield publish(pair_report(analyse_pairs(data)), out / "pairs", quiet=True)
+
+
+def _shortened(task: str, settings: dict[str, Any]) -> AnyStudy:
+    shipped = load_study(SHIPPED / f"{task}.yaml")
+    brief = {"study": "demo", "practice_trials": 0}
+    return type(shipped).model_validate(shipped.model_dump() | brief | settings)
+
+
+def _unused(out: Path, name: str) -> Path:
+    """`data`, or else `data-2` and so on: not even the demo overwrites trial files."""
+    folders = (out / (name if number == 1 else f"{name}-{number}") for number in count(1))
+    return next(folder for folder in folders if not folder.exists())
