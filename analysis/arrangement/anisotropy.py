@@ -12,13 +12,12 @@ import pandas as pd
 from scipy import sparse
 from scipy.optimize import brentq, minimize_scalar
 
-from analysis.arrangement.geometry import GEOMETRY, stretched_distance
+from analysis.arrangement.geometry import GEOMETRY
 from analysis.arrangement.judgements import Judgements, NeedsMore
-from analysis.stats import ALPHA, TTest, t_from
+from analysis.arrangement.spline import Spline
+from analysis.stats import ALPHA, TTest
 
-INNER_KNOTS = 4
 LOG_K_GRID = np.log(10) * np.arange(-40, 41) / 40  # k from 0.1 to 10, with exactly 1 among them
-LOG_K_PRECISION = 1e-3  # no spline resolves less, so noiseless data reject nothing on rounding
 MIN_GEOMETRIES = 12
 
 
@@ -28,9 +27,9 @@ class Model:
 
     geometry: np.ndarray
     """(pairs, 3): r1, r2 and theta_deg."""
-    totals: np.ndarray | sparse.csr_array
+    totals: sparse.csr_array
     """(participants, pairs): the sum of the judgements."""
-    counts: np.ndarray | sparse.csr_array
+    counts: sparse.csr_array
     """(participants, pairs): their number."""
 
     @classmethod
@@ -50,65 +49,21 @@ class Model:
 
     def fitted(self, log_k: float) -> np.ndarray:
         """Each pair's dissimilarity under the best curve for this k."""
-        basis = self.basis(log_k)
-        return basis @ np.linalg.lstsq(basis, self.means)[0]
+        return Spline(self.geometry, log_k).fitted(self.means)
 
     def squared_error(self, log_k: float) -> float:
         return float(np.mean((self.means - self.fitted(log_k)) ** 2))
 
-    def tangent(self, log_k: float) -> np.ndarray:
-        """How the fitted values change with log k, less what another curve could imitate."""
-        basis, h = self.basis(log_k), 1e-5
-        inverse = np.linalg.pinv(basis, rcond=1e-9)
-        slope = (self.basis(log_k + h) - basis) @ (inverse @ self.means) / h
-        return slope - basis @ (inverse @ slope)
-
     def test(self, log_k: float = 0.0) -> TTest:
-        """Test one k, over participants and pairs: by default, isotropy.
-
-        Its `mean` is the Gauss–Newton step in log k from there towards the best fit. The step
-        is a weighted sum of the judgements, so its variance under resampling of participants, and
-        of pairs, has a closed form. As in min F′, the test adds the two.
-        """
-        tangent = self.tangent(log_k)
-        if tangent.std() < 1e-5:
-            raise NeedsMore("judgements that vary, of pairs that differ in both radius and angle")
-        design = np.column_stack([self.basis(log_k), tangent])
-        inverse = np.linalg.pinv(design, rcond=1e-9)
-        weight, fitted = inverse[-1], design @ (inverse @ self.means)
-
-        leverage = np.einsum("ij,ji->i", design, inverse)
-        squares = (self.means - fitted) ** 2 / np.maximum(1 - leverage, 1e-6)  # HC2: unbiased
-        variances = [max(weight**2 @ squares, LOG_K_PRECISION**2)]
-        dfs = [len(weight) - leverage.sum()]
-        if (n := self.totals.shape[0]) > 1:
-            share = weight / self.judged
-            pulls = self.totals @ share - self.counts @ (share * fitted)
-            variances.append(n * pulls.var(ddof=1))
-            dfs.append(n - 1)
-        df = sum(variances) ** 2 / np.sum(np.square(variances) / dfs)  # Satterthwaite
-        return t_from(n, weight @ self.means, np.sqrt(sum(variances)), df)
+        """Test one k, over participants and pairs: by default, isotropy."""
+        step = Spline(self.geometry, log_k).step(self.means)
+        share = step.weight / self.judged
+        return step.test(self.totals @ share - self.counts @ (share * step.fitted))
 
     def best_log_k(self) -> float:
         best = LOG_K_GRID[1:-1][np.argmin([self.squared_error(x) for x in LOG_K_GRID[1:-1]])]
         step = LOG_K_GRID[1] - LOG_K_GRID[0]
         return minimize_scalar(self.squared_error, bounds=(best - step, best + step)).x
-
-    def basis(self, log_k: float) -> np.ndarray:
-        """The cubic spline's columns (pairs, 8), in truncated powers."""
-        x = self._relative_distance(log_k)[:, None]
-        beyond = np.maximum(x - self._knots, 0)
-        return np.hstack([np.ones_like(x), x, x * x, beyond * beyond * beyond])
-
-    def _relative_distance(self, log_k: float) -> np.ndarray:
-        r1, r2, theta_deg = self.geometry.T
-        distance = stretched_distance(r1, r2, theta_deg, np.exp(log_k))
-        return distance / (np.sqrt(np.mean(distance**2)) or 1)  # the same knots then suit any k
-
-    @cached_property
-    def _knots(self) -> np.ndarray:
-        inner = min(INNER_KNOTS, len(self.geometry) // MIN_GEOMETRIES)
-        return np.quantile(self._relative_distance(0), np.arange(inner + 1) / (inner + 1))
 
 
 @dataclass(frozen=True)

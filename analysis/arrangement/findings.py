@@ -7,8 +7,7 @@ from analysis.arrangement.correlations import Correlations, FaceEffect
 from analysis.arrangement.functions import FunctionFits
 from analysis.arrangement.identity import Identity
 from analysis.arrangement.paraboloids import Paraboloids
-from analysis.report.page import counted
-from analysis.stats import ALPHA, f_text, number_text, p_text, t_text
+from analysis.stats import ALPHA, counted, f_text, number_text, p_text, t_text
 
 
 def functions_finding(fits: FunctionFits) -> str:

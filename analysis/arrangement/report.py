@@ -12,7 +12,7 @@ from analysis.arrangement.paraboloids import Paraboloids
 from analysis.arrangement.resampling import RESAMPLES
 from analysis.arrangement.result import PairResult
 from analysis.report import Report
-from analysis.report.page import counted
+from analysis.stats import counted
 
 WIDE = (7.5, 4.2)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.arrangement.anisotropy import Model, fit_anisotropy
+from analysis.arrangement.anisotropy import fit_anisotropy
 from analysis.arrangement.correlations import (
     correlation_anova,
     face_contrast,
@@ -18,6 +18,7 @@ from analysis.arrangement.correlations import (
 )
 from analysis.arrangement.judgements import Judgements, NeedsMore
 from analysis.arrangement.sessions import COMPARISON, match_sessions
+from analysis.arrangement.spline import Spline
 from analysis.sample_size.population import Estimate, Pilot, Scores, beyond_noise, covariance
 from analysis.stats import t_test
 
@@ -68,9 +69,9 @@ def _noise_of_z(matches: pd.DataFrame) -> np.ndarray:
 class Judges:
     """Participants who share the pilot's curve, differ in k, and all see the same fresh pairs."""
 
-    model: Model
+    geometry: np.ndarray
     coefficients: np.ndarray
-    """Of the spline."""
+    """Of the pilot's spline."""
     log_k_sd: float
     pair_sd: float
     noise_sd: np.ndarray
@@ -79,28 +80,27 @@ class Judges:
     def p_values(
         self, effect: float, participants: int, repeats: int, rng: np.random.Generator
     ) -> Iterator[float]:
-        mean, slope, noise_sd = np.tile([*self._curve(effect), self.noise_sd], repeats)
-        geometry = np.tile(self.model.geometry, (repeats, 1))
-        counts = np.ones((participants, len(mean)))
+        true = Spline(self.geometry, effect)
+        mean, slope = true.basis @ self.coefficients, true.change @ self.coefficients
+        mean, own_k, noise_sd = np.tile([mean, self.log_k_sd * slope, self.noise_sd], repeats)
+        isotropic = Spline(np.tile(self.geometry, (repeats, 1)))
+        mean_sd = np.sqrt(self.pair_sd**2 + noise_sd**2 / participants)
+        # The test needs only the pair means and each participant's pull. The spread of normal
+        # values is independent of their mean, so both can be drawn without single judgements.
         while True:
-            ratings = noise_sd * rng.standard_normal(counts.shape)
-            ratings += rng.normal(mean, self.pair_sd)
-            ratings += np.outer(rng.normal(0, self.log_k_sd, participants), slope)
-            yield Model(geometry, ratings, counts).test().p
+            means = mean + mean_sd * rng.standard_normal(len(mean))
+            step = isotropic.step(means + own_k * rng.normal(0, participants**-0.5))
+            pull_sd = np.sqrt(step.weight**2 @ noise_sd**2 + (step.weight @ own_k) ** 2)
+            yield step.test(rng.normal(0, pull_sd / participants, participants)).p
 
     def spreads(self) -> dict[str, float]:
-        tangent = self.model.tangent(0)
-        weight = tangent / (tangent @ tangent)
+        isotropic = Spline(self.geometry)
+        weight = isotropic.step(isotropic.basis @ self.coefficients).weight
         return {
             "sd_participants": self.log_k_sd,
             "sd_one_repeat": float(np.linalg.norm(weight * self.noise_sd)),
             "sd_pairs": self.pair_sd * float(np.linalg.norm(weight)),
         }
-
-    def _curve(self, log_k: float) -> tuple[np.ndarray, np.ndarray]:
-        """Each pair's mean dissimilarity, and its change with a participant's own log k."""
-        here, beside = (self.model.basis(x) @ self.coefficients for x in (log_k, log_k + 1e-5))
-        return here, (beside - here) / 1e-5
 
 
 def anisotropy_pilot(rows: pd.DataFrame) -> Pilot:
@@ -111,8 +111,9 @@ def anisotropy_pilot(rows: pd.DataFrame) -> Pilot:
         raise NeedsMore("two participants who judged the same pairs")
     fit = fit_anisotropy(judgements)
     model, log_k = fit.model, np.log(fit.k)
-    counts, totals = (judgements.sums(x).toarray() for x in (1, judgements.column("dissimilarity")))
-    fitted, tangent = model.fitted(log_k), model.tangent(log_k)
+    counts, totals = model.counts.toarray(), model.totals.toarray()
+    spline = Spline(model.geometry, log_k)
+    fitted, tangent = spline.fitted(model.means), spline.tangent(model.means)
 
     # Each participant's own offset, gain and log k, with the sampling variance of the last.
     design = np.column_stack([np.ones_like(fitted), fitted, tangent])
@@ -125,20 +126,16 @@ def anisotropy_pilot(rows: pd.DataFrame) -> Pilot:
     weight = tangent**2 / (tangent @ tangent)
     effects = np.sum(counts * residuals, axis=0) / model.judged
     noise = weight @ np.sum(counts * (residuals - effects) ** 2, axis=0) / (weight @ (viewers - 1))
-    parameters = model.basis(log_k).shape[1] + 1
-    of_pairs = weight @ effects**2 / (1 - parameters / len(weight)) - weight @ (
-        noise / model.judged
-    )
+    spread = weight @ effects**2 / (1 - (spline.basis.shape[1] + 1) / len(weight))
+    of_pairs = spread - weight @ (noise / model.judged)
     precise = sampling <= 4 * np.median(sampling)  # a few trials say little about someone's k
     of_people = (
         own[precise, 2].var(ddof=1) - noise * sampling[precise].mean() if precise.sum() > 1 else 0
     )
 
     usual = np.nanmedian(np.where(counts > 0, counts, np.nan), axis=0)
-    coefficients = np.linalg.lstsq(model.basis(log_k), fitted)[0]
     spreads = np.sqrt(max(of_people, 0)), np.sqrt(max(of_pairs, 0)), np.sqrt(noise / usual)
     with np.errstate(divide="ignore"):  # an interval may reach down to k = 0
         estimate = Estimate(log_k, model.test(log_k).se, *np.log([fit.ci_low, fit.ci_high]))
-    return Pilot(
-        estimate, Judges(model, coefficients, *spreads), len(counts), 1, REPEATS, usual.sum()
-    )
+    judges = Judges(model.geometry, spline.coefficients(model.means), *spreads)
+    return Pilot(estimate, judges, len(counts), 1, REPEATS, usual.sum())

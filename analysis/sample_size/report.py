@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.report import Report
-from analysis.report.page import counted
 from analysis.report.style import BLACK, COLOURS, GREY
 from analysis.sample_size.curves import QUESTIONS, TARGETS, PowerResult
-from analysis.stats import number_text
+from analysis.stats import counted, number_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
