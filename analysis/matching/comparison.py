@@ -8,13 +8,14 @@ import pandas as pd
 
 from analysis.matching.folding import AXES
 from analysis.matching.results import bowing_contrast, deviation_tests, prepared
-from analysis.matching.sample import Contrast, Effect, Sample, family
+from analysis.matching.sample import Effect, Sample, family
 from analysis.stats import FTest, contrast_anova, level_contrasts, min_f_prime
 from analysis.trials import Trials, read_trials
 from stimuli.errors import UserError
 
 TASKS = ("de", "ce")
 INTERACTION = "task x level"  # in ASCII, as Excel misreads other letters in a CSV
+UNSHARED = "a level that only one task has"
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Comparison:
     levels: np.ndarray
     deviations: pd.DataFrame  # each task's own
     differences: pd.DataFrame  # DE minus CE
-    bowing: dict[str, Effect]  # each task's, and their difference
+    bowing: dict[str, Effect]  # each task's and their difference, in the same people if paired
     anova: pd.DataFrame  # no rows if there are too few participants or levels
     participants: pd.DataFrame  # task_order, bowing_de, bowing_ce and in_anova
     between: bool  # the tasks were done by different people
@@ -44,7 +45,7 @@ def compare(folder: Path | str, study: str | None = None) -> Comparison:
         )
     shared = folded["level"].isin(levels)
     if not shared.all():
-        excluded = trials.excluded | {"a level that only one task has": int((~shared).sum())}
+        excluded = trials.excluded | {UNSHARED: int((~shared).sum())}
         trials = replace(trials, rows=trials.rows[shared], excluded=excluded)
     sample = Sample.of(folded[shared])
     units = pd.factorize(sample.rows["participant"])[0]
@@ -168,8 +169,16 @@ def _differences(sample: Sample) -> pd.DataFrame:
 
 def _bowing(sample: Sample) -> dict[str, Effect]:
     de, ce = (bowing_contrast(sample, task=task) for task in TASKS)
-    contrasts: dict[str, Contrast] = {"de": de, "ce": ce, "de minus ce": (de, ce)}
-    effects = {name: sample.effect("radial", contrast) for name, contrast in contrasts.items()}
+    difference = sample.effect("radial", (de, ce))
+    same = np.ones(len(sample.rows), bool)
+    if difference.over == "participants" and (people := sample.participants) is not None:
+        # Each task's bowing must come from the people who make the difference, or not add up.
+        same = ~np.isnan(sample.scores("radial", (de, ce), people))[people]
+    effects = {
+        task: sample.effect("radial", (middle & same, end & same))
+        for task, (middle, end) in zip(TASKS, (de, ce), strict=True)
+    }
+    effects["de minus ce"] = difference
     orders = sample.rows["task_order"].str.lower()
     if sample.orders is not None and {"de-ce", "ce-de"} <= set(orders):
         first = (orders.str[:2] == sample.rows["task"]).to_numpy()

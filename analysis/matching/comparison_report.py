@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from analysis.matching.comparison import INTERACTION, TASKS, Comparison
+from analysis.matching.comparison import INTERACTION, TASKS, UNSHARED, Comparison
 from analysis.matching.figures import level_axes, mark_significant, plot_intervals
 from analysis.matching.folding import AXES
 from analysis.matching.report import STARS, UNIT, terminal_columns
@@ -17,6 +17,7 @@ from analysis.matching.wording import (
     across_pairs_text,
     at_levels,
     effect_text,
+    level_text,
     stand_ins,
     verdicts,
 )
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _COLOURS = {"de": BLUE, "ce": ORANGE}
+_TERMINAL = ["axis", "effect", "n", "f", "df1", "df2", "epsilon", "p_gg", "p_across_pairs"]
 
 
 def comparison_report(result: Comparison) -> Report:
@@ -58,7 +60,7 @@ def comparison_report(result: Comparison) -> Report:
             result.anova,
             "An ANOVA of participants' means on each axis, with type III sums of squares. p_gg has "
             "the Greenhouse–Geisser correction; the findings use it.",
-            terminal=("axis", "effect", "n", "f", "df1", "df2", "epsilon", "p_gg"),
+            terminal=tuple(name for name in _TERMINAL if name in result.anova),
         )
     section.table(
         "differences",
@@ -66,7 +68,12 @@ def comparison_report(result: Comparison) -> Report:
         "DE minus CE (%), Bonferroni-corrected by the number of levels.",
         terminal=() if len(result.anova) else terminal_columns(result.differences),
     )
-    section.table("task_means", result.deviations, "Each task's deviations (%).", collapsed=True)
+    section.table(
+        "task_means",
+        result.deviations,
+        "Each task's deviations (%), over all who did it, as in that task's own report.",
+        collapsed=True,
+    )
 
     section = report.section("Bowing")
     if result.bowing:
@@ -125,32 +132,36 @@ def _bowing(result: Comparison) -> list[str]:
     elif effect.p < ALPHA:
         further = "DE than in CE" if effect.test.mean < 0 else "CE than in DE"
         claim = f"Bowing was further towards the norm in {further}"
+    elif effect.test.p < ALPHA:
+        claim = "There was no evidence of a difference in bowing that holds across face pairs"
     else:
         claim = "There was no evidence that bowing differs between the tasks"
     de, ce = (number_text(result.bowing[task].test.mean, sign=True) for task in TASKS)
     return [f"{claim} (DE {de}%, CE {ce}%; DE minus CE: {effect_text(effect)})."]
 
 
-def _effects(result: Comparison, name: str) -> list[tuple[str, float, str]]:
-    """For each axis: its name, and the deciding p and statistics of this effect of the ANOVA."""
+def _effects(result: Comparison, name: str) -> list[tuple[str, str, str]]:
+    """For each axis: its name, and the verdict and statistics of this effect of the ANOVA."""
     effects = []
     for row in result.anova.to_dict("records"):
         if row["effect"] == name:
             test = FTest(*(row[field.name] for field in fields(FTest)))
             across = row.get("p_across_pairs", np.nan)
-            p = np.fmax(test.p_gg, across)
-            effects.append((row["axis"], p, f_text(test) + across_pairs_text(across)))
+            statistics = f_text(test) + across_pairs_text(across)
+            effects.append((row["axis"], _verdict(test.p_gg, across), statistics))
     return effects
 
 
-def _verdict(p: float) -> str:
+def _verdict(p: float, p_across_pairs: float) -> str:
+    if p < ALPHA <= p_across_pairs:
+        return "not significant across face pairs"
     return "untestable" if np.isnan(p) else "significant" if p < ALPHA else "not significant"
 
 
 def _interactions(result: Comparison) -> list[str]:
     return [
-        f"The task × level interaction in {axis} deviation was {_verdict(p)} ({statistics})."
-        for axis, p, statistics in _effects(result, INTERACTION)
+        f"The task × level interaction in {axis} deviation was {verdict} ({statistics})."
+        for axis, verdict, statistics in _effects(result, INTERACTION)
     ]
 
 
@@ -159,16 +170,19 @@ def _differences(result: Comparison) -> list[str]:
     for axis, table in result.differences.groupby("axis"):
         if table["p"].notna().any():
             rows, method = verdicts(table)
-            where = f"weight {at_levels(rows)}" if len(rows) else "no level"
-            sentences.append(f"DE minus CE differed from zero {axis}ly at {where} ({method}).")
+            claim = (
+                f"DE minus CE differed from zero at weight {at_levels(rows)}"
+                if len(rows)
+                else "DE and CE did not differ significantly at any level"
+            )
+            sentences.append(f"{str(axis).capitalize()}ly, {claim} ({method}).")
     return sentences
 
 
 def _order(result: Comparison) -> list[str]:
     sentences = [
-        f"The task × level × order interaction in {axis} deviation was {_verdict(p)} "
-        f"({statistics})."
-        for axis, p, statistics in _effects(result, f"{INTERACTION} x order")
+        f"The task × level × order interaction in {axis} deviation was {verdict} ({statistics})."
+        for axis, verdict, statistics in _effects(result, f"{INTERACTION} x order")
     ]
     if first := result.bowing.get("de minus ce, first task only"):
         sentences.append(
@@ -181,14 +195,19 @@ def _order(result: Comparison) -> list[str]:
 def _warnings(result: Comparison) -> list[str]:
     people, texts = result.participants, stand_ins(result.levels)
     used = people[people["in_anova"]]
+    if UNSHARED in result.trials.excluded:
+        texts.append(
+            "The tasks had different weights, so they are compared only at the levels that both "
+            f"have: {listed(map(level_text, result.levels))}."
+        )
     if len(people) == 1:
         texts.append("There is one participant, so the tests pool trials, and there is no ANOVA.")
     elif len(used) < 2:
         texts.append("There is no ANOVA: it needs two participants with every level of both tasks.")
     elif len(used) < len(people):
+        why = "both tasks or a missing level" if result.between else "a missing task or level"
         texts.append(
-            f"The ANOVA leaves out {counted(len(people) - len(used), 'participant')} who "
-            f"{'did both tasks or lack a level' if result.between else 'lack a task or a level'}: "
+            f"The ANOVA leaves out {counted(len(people) - len(used), 'participant')} with {why}: "
             f"{listed(people.loc[~people['in_anova'], 'participant'])}."
         )
     if result.between:

@@ -134,8 +134,8 @@ def plot_start(result: MatchingResult, axes: np.ndarray) -> None:
         ax.errorbar(start, match.mean(), match.sem().fillna(0), fmt="o", color=BLACK, ms=3, lw=0.8)
         ax.plot(start, row.slope * start, color=BLUE)
         ax.update_datalim([(0, -0.2), (0, 0.2)])  # a tighter scale would magnify mere noise
-        name = row.axis.capitalize()
-        ax.set(xlabel=f"{name} start, centred (units)", ylabel=f"{name} match, centred (units)")
+        ax.set(xlabel="Start, centred (units)", ylabel="Match, centred (units)")
+        ax.set_title(row.axis.capitalize())
 
 
 def plot_grid(grid: GridUse, axes: np.ndarray) -> None:
@@ -173,7 +173,7 @@ def draw_plane(half_span: float, ax: Axes, *, norm: bool = True) -> None:
             ha="center",
             va="center",
             bbox=box,
-            zorder=6,
+            zorder=3.5,
         )
     ax.margins(x=0.09)
     ax.set(xlabel="Tangential (units)", ylabel="Radial (units)")
@@ -185,14 +185,16 @@ def _dots(trials: pd.DataFrame, ax: Axes, most: int) -> None:
     half_span = trials["half_span"].mean()
     x = half_span * (shown["tangential"] / shown["half_span"] + _jitter(len(shown), 0.08))
     y = shown["radial"] + _jitter(len(shown), 0.1, "up")
+    size = 3.5 if len(shown) > 500 else 6
     for weight, rows in shown.groupby("weight").indices.items():
-        ax.plot(x.iloc[rows], y.iloc[rows], ".", color=_colour(weight), ms=3.5, mew=0, alpha=0.6)
+        ax.plot(x.iloc[rows], y.iloc[rows], ".", color=_colour(weight), ms=size, mew=0, alpha=0.6)
 
 
 def _mean_path(trials: pd.DataFrame, ax: Axes, colour: str, label: str | None = None) -> None:
-    """The mean match at each weight, unfolded, with standard errors over participants."""
+    """The mean match at each weight, unfolded, with standard errors."""
     trials = trials.assign(tangential_deviation=trials["tangential_deviation"] * trials["mirror"])
-    means = trials.groupby(["weight", "participant"])[["tangential_deviation", "radial_deviation"]]
+    units = trials["participant"] if trials["participant"].nunique() > 1 else trials.index
+    means = trials.groupby(["weight", units])[["tangential_deviation", "radial_deviation"]]
     by_weight = (means.mean() / 100).groupby("weight")
     (x, y), (x_se, y_se) = by_weight.mean().to_numpy().T, by_weight.sem().fillna(0).to_numpy().T
     x = x + linear_prediction(list(by_weight.groups), trials["half_span"].mean())

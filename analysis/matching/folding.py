@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 AXES = ("radial", "tangential")
-_SAME_LEVEL = 2e-4  # 1/6 saved to four decimals is still 1/6, and no display shows a finer step
+_SAME_LEVEL = 6e-4  # 1/6 saved to three decimals is still 1/6
 
 
 def linear_prediction(weight_a: ArrayLike, half_span: ArrayLike = 1.0) -> np.ndarray:
@@ -19,15 +19,18 @@ def merge_close(values: ArrayLike, tolerance: float = _SAME_LEVEL) -> np.ndarray
         np.round(np.asarray(values, dtype=float), 12), return_inverse=True, return_counts=True
     )
     cluster = np.cumsum(np.diff(distinct, prepend=distinct[:1]) > tolerance)
-    order = np.lexsort((-counts, cluster))
-    commonest = distinct[order][np.unique(cluster[order], return_index=True)[1]]
-    return commonest[cluster][index]
+    starts = np.unique(cluster, return_index=True)[1]
+    commonest = distinct[np.lexsort((-counts, cluster))][starts]
+    # Continuous values are each close to the next, given enough of them, but are not one value.
+    narrow = np.maximum.reduceat(distinct, starts) - distinct[starts] <= 5 * tolerance
+    return np.where(narrow[cluster], commonest[cluster], distinct)[index]
 
 
 def fold(weight_a: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Each weight's level, min(w, 1 − w), and the sign that mirrors it: −1 above 0.5, else 1."""
     weight = np.asarray(weight_a, dtype=float)
-    return merge_close(np.minimum(weight, 1 - weight)), np.where(weight > 0.5 + 1e-9, -1, 1)
+    level = merge_close(np.minimum(weight, 1 - weight))
+    return level, np.where((weight > 0.5) & (level < 0.5), -1, 1)
 
 
 def deviations(rows: pd.DataFrame) -> pd.DataFrame:

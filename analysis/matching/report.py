@@ -51,8 +51,9 @@ def _matches(report: Report, result: MatchingResult) -> None:
         "matches",
         partial(figures.plot_matches, result),
         f"Single matches (jittered; a random {figures.MAX_DOTS:,} at most) and the mean at each "
-        "weight, unfolded, with standard errors over participants. Bowing shows as a sag of the "
-        f"black path below the morph line. {_like(result, 'Fig. 3.4', 'Fig. 3.13')}",
+        f"weight, unfolded, with standard errors over {result.main['over'].iloc[0]}. Bowing shows "
+        "as a sag of the black path below the morph line. "
+        + _like(result, "Fig. 3.4", "Fig. 3.13"),
         size_in=(7, 4),
     )
 
@@ -192,7 +193,7 @@ def _checks(report: Report, result: MatchingResult) -> None:
             "Match against start, each centred within participant and weight: binned means with "
             "standard errors over trials. The line is flat if the start does not matter.",
             panels=(1, len(result.start_slopes)),
-            size_in=(7, 2.8),
+            size_in=(7, 3),
             subplots={"squeeze": False},
         )
         section.table(

@@ -38,6 +38,7 @@ def findings(result: MatchingResult) -> list[str]:
     return [
         _bowing(result),
         *(_deviations(result, axis) for axis in AXES),
+        *_bowing_by_period(result),
         *_periods(result),
         *_start(result),
         *_grid(result),
@@ -120,6 +121,17 @@ def _deviations(result: MatchingResult, axis: str) -> str:
         if chosen.any()
     ]
     return f"{axis.capitalize()}ly, matches deviated {'; and '.join(parts)} ({method})."
+
+
+def _bowing_by_period(result: MatchingResult) -> list[str]:
+    table = result.bowing_by_period
+    if table is None or table["p"].isna().any():
+        return []
+    each = "; ".join(
+        f"{number_text(row.mean, sign=True)}% at {row.period_ms:.4g} ms, corrected {p_text(p)}"
+        for row, p in zip(table.itertuples(), decisive_p(table), strict=True)
+    )
+    return [f"By period, bowing was {each}."]
 
 
 def _periods(result: MatchingResult) -> list[str]:

@@ -12,6 +12,7 @@ from analysis.trials.files import Found, find_rows
 from stimuli.errors import UserError
 
 UNNAMED = "unnamed"  # the study of rows that name none
+_MANY_BADLY_TIMED = 0.1  # of a participant's trials in a task
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,11 @@ def read_trials(
         )
     if found.torn:
         warnings.append(f"The last line is cut short, and left out, in {listed(found.torn)}.")
-    if "timing_ok" in rows and source != "pilot":  # a pilot may run on any display
-        excluded["badly timed"] = int((~rows["timing_ok"]).sum())
-        rows = rows[rows["timing_ok"]]
+    if "timing_ok" in rows:
+        warnings += _often_badly_timed(rows, "included" if source == "pilot" else "left out")
+        if source != "pilot":  # a pilot may run on any display
+            excluded["badly timed"] = int((~rows["timing_ok"]).sum())
+            rows = rows[rows["timing_ok"]]
 
     rows = rows.sort_values(["task", "participant", "session", "trial", "pair"], ignore_index=True)
     excluded = {reason: count for reason, count in excluded.items() if count}
@@ -141,6 +144,17 @@ def _unfinished(rows: pd.DataFrame) -> list[str]:
         for row in sessions[sessions["done"] < sessions["planned"]].reset_index().itertuples()
     ]
     return [f"Unfinished sessions are included: {listed(short)}."] if short else []
+
+
+def _often_badly_timed(rows: pd.DataFrame, fate: str) -> list[str]:
+    """A warning that names who had many such trials, and might otherwise vanish unnoticed."""
+    bad = (~rows["timing_ok"]).groupby([rows["task"], rows["participant"]]).agg(["sum", "size"])
+    people = [
+        f"participant {participant} ({task}: {count} of {size})"
+        for (task, participant), count, size in bad.itertuples()
+        if count > _MANY_BADLY_TIMED * size
+    ]
+    return [f"Many trials were badly timed, and are {fate}: {listed(people)}."] if people else []
 
 
 def _check_tasks(trials: Trials, tasks: Sequence[str]) -> None:

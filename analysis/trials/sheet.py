@@ -5,7 +5,7 @@ import difflib
 import re
 import statistics
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import compress, islice
@@ -68,7 +68,10 @@ def _lines(path: Path, longest: int) -> Iterator[str]:
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         while line := file.readline(longest):
             if "\0" in line:
-                raise UserError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, or move it away.")
+                raise UserError(
+                    f"{path} is not UTF-8 text. Save it as CSV UTF-8, or move it away. If a power "
+                    "cut left null bytes at its end, delete those in a text editor."
+                )
             yield line
 
 
@@ -112,16 +115,8 @@ class Sheet:
         """Each column's checked values, with None throughout for an absent optional column."""
         self.require(columns)
         cells = {column: self._cells(column.name) for column in columns}
-        distinct = {column: dict.fromkeys(texts) for column, texts in cells.items()}
-        values = {}
-        for column, meanings in distinct.items():
-            for text in meanings:  # each distinct text once, which is what makes this quick
-                try:
-                    meanings[text] = column.value(text)
-                except ValueError as error:
-                    raise self._fault(column, text, str(error)) from None
-            values[column.name] = list(map(meanings.__getitem__, cells[column]))
-        self._check_decimal_mark(distinct)
+        values = {column.name: self._checked(column, texts) for column, texts in cells.items()}
+        self._check_decimal_mark(cells)
         return values
 
     def require(self, columns: Sequence[Column]) -> None:
@@ -143,14 +138,22 @@ class Sheet:
     def _cells(self, name: str) -> tuple[str, ...]:
         return self._columns.get(key(name), ("",) * len(self.rows))
 
+    def _checked(self, column: Column, texts: tuple[str, ...]) -> list[Value]:
+        values: list[Value] = []
+        try:
+            values.extend(map(_remembering(column), texts))
+        except ValueError as error:  # `values` has all that came before the fault
+            raise self._fault(column, texts[len(values)], str(error)) from None
+        return values
+
     def _fault(self, column: Column, text: str, complaint: str) -> UserError:
         line = self.lines[self._cells(column.name).index(text)]
         shown = repr(text if len(text) <= 40 else text[:40] + "…") if text.strip() else "the cell"
         return UserError(f"{self.path}, line {line}, column {column.name}: {shown} {complaint}.")
 
-    def _check_decimal_mark(self, distinct: dict[Column, dict[str, Value]]) -> None:
+    def _check_decimal_mark(self, cells: dict[Column, tuple[str, ...]]) -> None:
         """Where points and commas both occur, 1,250 or 1.250 could mean either 1.25 or 1250."""
-        numbers = {c: texts for c, texts in distinct.items() if c.kind in ("number", "whole")}
+        numbers = {c: texts for c, texts in cells.items() if c.kind in ("number", "whole")}
         everything = "".join("".join(texts) for texts in numbers.values())
         if "," in everything and "." in everything:
             rarer = min(",.", key=everything.count)
@@ -161,6 +164,12 @@ class Sheet:
                 "is ambiguous, as this file's numbers hold both points and commas. "
                 "Use one decimal mark and no thousands mark",
             )
+
+
+@lru_cache(maxsize=64)
+def _remembering(column: Column) -> Callable[[str], Value]:
+    """The column's `value`, made quick: most texts recur all down a column, and in every file."""
+    return lru_cache(maxsize=4096)(column.value)
 
 
 def _rows(path: Path, text: list[str], header: Header) -> Iterator[tuple[int, list[str]]]:

@@ -43,7 +43,7 @@ def test_one_shared_pairs_oddity_is_no_interaction(tmp_path):
     result = compare(save(tmp_path, rows))
     interaction = radial_effects(result).loc["task x level"]
     assert interaction["p_gg"] < 0.001 and interaction["p_across_pairs"] > 0.2
-    assert "radial deviation was not significant" in comparison_report(result).findings[1]
+    assert "was not significant across face pairs" in comparison_report(result).findings[1]
 
 
 def test_differences_are_paired_tests(tmp_path):
@@ -97,7 +97,15 @@ def test_whoever_and_whatever_is_left_out_is_named(tmp_path):
     assert result.trials.excluded == {"a level that only one task has": 8 * 8}
     assert set(result.anova["n"]) == {7}
     warnings = " ".join(comparison_report(result).warnings)
-    assert "lack a task or a level: 03" in warnings and "0.4 and 0, stand in" in warnings
+    assert "missing task or level: 03" in warnings and "0.4 and 0, stand in" in warnings
+    assert "levels that both have: 0, 0.1, 0.2, 0.3, 0.4." in warnings
+
+
+def test_each_tasks_bowing_is_that_of_the_people_who_did_both(tmp_path):
+    rows = both_tasks().query("task == 'de' or participant > '02'")
+    de, ce, difference = (effect.test for effect in compare(save(tmp_path, rows)).bowing.values())
+    assert de.n == ce.n == difference.n == 6
+    assert de.mean - ce.mean == pytest.approx(difference.mean)
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,7 @@ ODD = {
         lambda: respond(design("de", 2, 1, periods=range(50, 250, 10))),
         "more than 12",
     ),
+    "two periods": (lambda: respond(design()), "% at 200 ms, corrected p"),
     "one shared pair": (lambda: respond(design(repeats=1, shared=True)), "these faces only"),
     "one pair's oddity": (one_pairs_oddity, "no evidence of bowing that holds across face pairs"),
     "a reversed participant": (guessing, "do not follow the duty cycle: 02."),
@@ -134,7 +135,8 @@ def test_bonferroni_follows_the_number_of_levels(tmp_path):
     assert list(table["p_bonferroni"]) == pytest.approx(list(np.minimum(4 * table["p"], 1)))
 
 
-def test_continuous_weights_are_refused_with_the_remedy(tmp_path):
-    save(tmp_path, respond(design(weights=stream("weights").random(80))))
+@pytest.mark.parametrize("count", [80, 30_000])  # so many leave no gap between one and the next
+def test_continuous_weights_are_refused_with_the_remedy(tmp_path, count):
+    save(tmp_path, respond(design("de", 1, 1, stream("weights").random(count), [100])))
     with pytest.raises(UserError, match="exact weights in a column shown_weight_a"):
         analyse(tmp_path, "de")

@@ -137,12 +137,17 @@ def test_a_period_that_differs_between_participants_is_tested_between_them(tmp_p
     assert_is(row, stats.ttest_ind(*sides, equal_var=False), tests=6)
 
 
-@given(st.integers(2, 100), st.integers(4, 17))
+@given(st.integers(2, 100), st.integers(3, 17))
 def test_mirror_weights_share_a_level_however_they_were_rounded(steps, decimals):
     weights = np.arange(steps + 1) / steps
     level, mirror = fold(np.concatenate([weights, weights.round(decimals)]))
     assert len(set(level)) == steps // 2 + 1
     assert list(mirror[: steps + 1]) == [-1 if 2 * n > steps else 1 for n in range(steps + 1)]
+
+
+def test_whatever_joins_the_even_mixture_is_not_mirrored():
+    level, mirror = fold([0.5, 0.5, 0.5003, 0.5000000000000001])
+    assert set(level) == {0.5} and set(mirror) == {1}
 
 
 @given(st.integers(0, 49), st.floats(-2, 2), st.floats(0.2, 3))

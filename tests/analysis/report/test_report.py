@@ -1,14 +1,17 @@
 import csv
+import io
 import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 from analysis.matching.report import matching_report
 from analysis.matching.results import analyse
-from analysis.report import Report, publish
+from analysis.report import Figure, Report, publish
+from analysis.report.drawing import render
 from analysis.report.folder import RECORD, replace_results
 from analysis.report.style import literal
 from analysis.report.tables import csv_bytes, rounded
@@ -88,6 +91,20 @@ def test_the_record_cannot_reach_outside_its_folder(tmp_path):
     (tmp_path / "a.csv").write_bytes(b"1")
     replace_results(tmp_path / "out", "de", {})
     assert (tmp_path / "a.csv").exists()
+
+
+@pytest.mark.filterwarnings("error")  # matplotlib warns of a character that no font has
+def test_a_figure_embeds_any_script_as_truetype_and_keeps_its_stamp_clear():
+    def files(label):
+        return render(Figure("names", lambda ax: ax.set_xlabel(label, loc="right"), ""), "pilot")
+
+    def foot(files):
+        return np.asarray(Image.open(io.BytesIO(files["png"])))[-16:]
+
+    labelled = files("−θ ← Zoë Жанна")
+    assert b"/CIDFontType2" in labelled["pdf"] and b"/Type3" not in labelled["pdf"]
+    assert foot(labelled).min() < 200
+    assert (foot(labelled) == foot(files(""))).all()
 
 
 def test_tables_are_rounded_for_reading_only():

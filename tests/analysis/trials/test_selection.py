@@ -1,5 +1,7 @@
 """Which rows count, and that all others are accounted for."""
 
+import pytest
+
 from analysis.trials import read_trials
 from tests.analysis.trials.files import DE, PAIRS, plus, write
 
@@ -43,6 +45,18 @@ def test_lab_data_win_and_the_rest_is_listed(tmp_path):
     assert (lab.source, set(lab.rows["file"])) == ("lab", {"lab.csv"})
     assert len(lab.rows) + sum(lab.excluded.values()) == 18
     assert read(tmp_path, {}, "simulated").source == "simulated"
+
+
+@pytest.mark.parametrize(("source", "fate"), [("lab", "left out"), ("pilot", "included")])
+def test_whoever_was_often_badly_timed_is_named(tmp_path, source, fate):
+    good = DE.replace("false", "true")
+    lost = OTHER.replace("01", "02").replace("true", "false")
+    trials = read(
+        tmp_path, {"a.csv": plus(good, source=source), "b.csv": plus(lost, source=source)}
+    )
+    assert trials.warnings == [
+        f"Many trials were badly timed, and are {fate}: participant 02 (de: 6 of 6)."
+    ]
 
 
 def test_optional_tasks_come_only_from_the_chosen_source(tmp_path):
