@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.stimuli.opengl import opengl  # noqa: F401
+from tests.stimuli.opengl import ict_folder, opengl  # noqa: F401
 from tests.support import unavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -9,6 +9,7 @@ from experiments.config.rig import Rig
 from experiments.display.screen import Screen
 
 FLIPS = 300
+QUICK_FLIPS = 60  # where no lab data depend on the rate
 TIME_LIMIT_S = 6
 RATE_TOLERANCE = 0.005
 
@@ -52,10 +53,10 @@ class Display:
         return found
 
 
-def measure_display(screen: Screen, draw: Callable[[], None]) -> Display:
+def measure_display(screen: Screen, draw: Callable[[], None], flips: int = FLIPS) -> Display:
     """Time flips under the load of `draw`, then test vsync by arriving late for them."""
     _flip_times(screen, 10, draw)  # drivers are slow at first
-    times = _flip_times(screen, FLIPS, draw)
+    times = _flip_times(screen, flips, draw)
     intervals = np.diff(times)
     typical = np.median(intervals)
     refreshes = np.concatenate([[0], np.rint(intervals / typical).cumsum()])
@@ -69,7 +70,7 @@ def measure_display(screen: Screen, draw: Callable[[], None]) -> Display:
     idle = interval_after(0)
     vsync = all(abs(interval_after(share * idle) / idle - 1) < 0.15 for share in (0.25, 0.45))
     variable = vsync and interval_after(1.3 * idle) < 1.8 * idle
-    steady = len(times) > FLIPS / 2 and np.mean(np.abs(intervals / period - 1) < 0.25) >= 0.9
+    steady = len(times) > flips / 2 and np.mean(np.abs(intervals / period - 1) < 0.25) >= 0.9
     return Display(screen.size_px, 1 / period, vsync, variable, bool(steady))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from experiments.config.rig import Rig
 from experiments.display.flips import RECORD, Flips, Target
-from experiments.display.measure import Display, measure_display
+from experiments.display.measure import FLIPS, Display, measure_display
 from experiments.display.screen import BLACK, WHITE, Box, Event, Key, Screen, ink_on
 
 Script = Iterator[Sequence[Event]]  # the input of each frame
@@ -43,7 +43,7 @@ class Stage:
         self._patch = _photodiode_patch(rig)
         self._escaped = False
 
-    def measure(self, scene: Scene) -> Display:
+    def measure(self, scene: Scene, flips: int = FLIPS) -> Display:
         """Measure the display while drawing `scene` unseen. An unfit one is paced by the clock."""
 
         def draw() -> None:
@@ -51,7 +51,7 @@ class Stage:
             scene.draw(self.screen, 0)
             self.screen.fill(self.whole, self.screen.background)
 
-        display = measure_display(self.screen, draw)
+        display = measure_display(self.screen, draw, flips)
         self.by_clock = bool(display.problems(self.rig))
         self.refresh_hz = self.rig.refresh_hz if self.by_clock else display.refresh_hz
         return display

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from experiments.display.flips import Flips
+from experiments.display.measure import FLIPS, QUICK_FLIPS
 from experiments.display.screen import Screen
 from experiments.display.stage import Stage, Stopped
 from experiments.session import due
@@ -92,7 +93,7 @@ class _Run:
     def check_display(self) -> None:
         trial = self.task.trials[self.log.remaining()[0] - 1]
         self.task.load(trial, self.stage.screen)
-        display = self.stage.measure(self.task.scene(trial))
+        display = self.stage.measure(self.task.scene(trial), FLIPS if self.lab else QUICK_FLIPS)
         if self.lab and (problems := display.problems(self.stage.rig)):
             advice = (
                 "If the display is as it should be, `python -m experiments.check` writes a rig "

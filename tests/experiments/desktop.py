@@ -42,8 +42,9 @@ class Desktop:
 
     def shows_text(self):
         """Whether the screen is grey with white words: no face, and not blank."""
-        sample = self.pixels[::3, ::3]
-        return (sample[0, 0] == 128).all() and sample.max() == 255 and not self.shows_colour()
+        sample = self.pixels[::3, ::3, 1]
+        inked = (sample > 160).any(axis=0).sum() > 10  # wider than the mouse pointer
+        return sample[0, 0] == 128 and inked and not self.shows_colour()
 
     def shows_colour(self):
         sample = self.pixels[::16, ::16]

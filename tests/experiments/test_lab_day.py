@@ -1,6 +1,7 @@
 """Counterbalancing, proposals, status, preparing and simulating."""
 
 import os
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +10,15 @@ import platformdirs
 import pytest
 from PIL import Image
 
+from experiments import demo
+from experiments.session import demonstration
 from experiments.session.launching import Launcher
 from experiments.session.preparation import export_stimuli
 from experiments.session.simulation import simulate
 from stimuli import cache
 from stimuli.errors import UserError
 from tests.experiments.test_log import Escaping
-from tests.experiments.virtual import rig, run, session, study
+from tests.experiments.virtual import VirtualScreen, rig, run, session, study
 from tests.support import command
 
 
@@ -112,6 +115,27 @@ def test_exported_faces_are_the_ones_shown(opengl, tmp_path):
     assert names[:3] == ["pair-A001_face-1", "pair-A001_face-2", "pair-A002_face-1"]
     for name, shown in zip(names, cache.load(entry), strict=True):
         assert (np.array(Image.open(tmp_path / f"{name}.png")) == shown).all()
+
+
+@pytest.mark.parametrize("task", ["de", "ce", "pairs"])
+def test_every_task_runs_on_scanned_faces(task, ict_folder, opengl, tmp_path):
+    shown = {}
+    for faces in {"model": "builtin"}, {"model": "ict", "path": ict_folder}:
+        screen = VirtualScreen()
+        assert run(session(task, faces=faces), tmp_path / faces["model"], screen).finished
+        shown[faces["model"]] = np.concatenate([image.ravel() for image in screen.images.values()])
+    assert shown["ict"].std() > 10
+    assert (shown["ict"] != shown["builtin"]).mean() > 0.2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_without_a_display_the_demo_says_so_and_goes_on(tmp_path, monkeypatch, capsys):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    monkeypatch.setattr(demonstration, "PARTICIPANTS", 2)
+    monkeypatch.setattr(demonstration, "write_reports", lambda data, out: [])
+    demo.main(tmp_path)
+    assert "Going on without them" in capsys.readouterr().out
+    assert len(list(tmp_path.glob("data/*.csv"))) == 10
 
 
 def test_simulated_data_say_so_follow_the_seed_and_overwrite_nothing(tmp_path):

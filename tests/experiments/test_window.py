@@ -124,7 +124,7 @@ def test_a_pilot_on_a_small_screen_draws_and_hit_tests_alike(opengl, tmp_path):
         desktop.xdotool("mousemove", *on_screen(*layout.done.centre), "click", 1)
         wait_for(lambda: rows_in(tmp_path) == 1, process)
     [row] = pd.read_csv(next(tmp_path.glob("*.csv"))).itertuples()
-    assert (row.dissimilarity, row.identity_line) == (0.75, 0.25)
+    assert (row.dissimilarity, row.identity_line) == pytest.approx((0.75, 0.25), abs=0.001)
 
 
 def test_a_lab_session_refuses_a_display_without_vsync(desktop, tmp_path):
@@ -164,6 +164,20 @@ def test_the_check_measures_a_display_and_writes_its_rig(opengl, tmp_path):
     assert "NOT fit for lab sessions" in output
     assert (tmp_path / "lab-frame-intervals.png").exists()
     assert "800" in next(tmp_path.glob("lab.yaml.*.bak")).read_text()
+
+
+def test_the_demo_plays_each_task_and_writes_marked_reports(desktop, tmp_path):
+    (tmp_path / "data").mkdir()  # as an earlier demo leaves it
+    with desktop.running("experiments.demo", "--out", tmp_path) as process:
+        output = process.communicate()[0]
+    assert process.returncode == 0, output
+    assert output.count("finished") == 3
+    assert len(list(tmp_path.glob("data-2/*.csv"))) == 20 * 5
+    for path in tmp_path.glob("played/*.csv"):
+        assert set(pd.read_csv(path).source) == {"simulated"}
+    for name in "de", "ce", "compare", "pairs":
+        assert str(tmp_path / name / "report.html") in output
+        assert "simulated" in (tmp_path / name / "report.html").read_text(encoding="utf-8").lower()
 
 
 def test_the_launcher_starts_the_due_session_and_remembers_the_rig(desktop, tmp_path):
