@@ -110,6 +110,8 @@ def linearised(function: Callable, z: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 def minimise(residuals: Callable, start: np.ndarray, prior_weight: float = 1.0) -> np.ndarray:
     """The scores with the least sum of squared residuals and prior, from the best of the starts."""
+    if not start.size:
+        return start
     latest: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}
 
     def both(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -130,7 +132,7 @@ def minimise(residuals: Callable, start: np.ndarray, prior_weight: float = 1.0) 
 
 def best_fit(predict: Prediction, evidence: Evidence, start: np.ndarray) -> np.ndarray:
     """The scores at the posterior's mode, searching from one start or from several."""
-    return minimise(lambda z: evidence.misfit(predict(z)), start) if start.size else start
+    return minimise(lambda z: evidence.misfit(predict(z)), start)
 
 
 def spread_starts(parameters: int) -> np.ndarray:
@@ -162,14 +164,13 @@ def population_misfit(
     shared = positive_part(scatter(matches.pair) - scatter(matches.own_pair))
     variances, axes = np.linalg.eigh(scatter(matches.participant) + shared)
     few = (stdtrit(max(matches.participants - 1, 1), 0.95) / ndtri(0.95)) ** 2  # Student's t
-    discount = 1 - 1 / np.sqrt(1 + few * np.maximum(variances - 1, 0))
-    directions = directions @ axes
+    directions, excess = directions @ axes, few * np.maximum(variances - 1, 0)
+    return lambda z: discounted(evidence.misfit(predict(z)), directions, excess)
 
-    def misfit(z: np.ndarray) -> np.ndarray:
-        errors = evidence.misfit(predict(z))
-        return errors - (errors @ directions * discount) @ directions.T
 
-    return misfit
+def discounted(errors: np.ndarray, directions: np.ndarray, excess: np.ndarray) -> np.ndarray:
+    """Errors whose variance is 1 + `excess` along these orthonormal columns, scaled back to 1."""
+    return errors - (errors @ directions * (1 - 1 / np.sqrt(1 + excess))) @ directions.T
 
 
 def positive_part(symmetric: np.ndarray) -> np.ndarray:

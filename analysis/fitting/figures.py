@@ -55,9 +55,10 @@ def plot_samples(fit: Fit, axes: np.ndarray) -> None:
         share = np.histogram(scaled(prior[name]), edges)[0] / len(prior[name])
         histogram.plot((edges[1:] + edges[:-1]) / 2, share / np.diff(edges), color=BLACK, ls=":")
         histogram.plot(scaled([row.ci_low, row.ci_high]), [0, 0], color=BLACK, lw=4)
-        histogram.set(yticks=[], xlabel=trace.get_title())
+        histogram.set(yticks=[], title=trace.get_title())
     axes[0, 0].set_ylabel("Value")
     axes[1, 0].set_ylabel("Density")
+    axes[1, 0].figure.supxlabel("Value", size="medium")
 
 
 def plot_responses(result: BayesResult, axes: np.ndarray) -> None:
@@ -133,7 +134,7 @@ def plot_ranking(ranking: pd.DataFrame, ax: Axes) -> None:
     ax.hlines(names, ranking["ci_low"], ranking["ci_high"], colors=colours)
     ax.scatter(ranking["gap"], names, c=colours, zorder=3)
     ax.invert_yaxis()
-    ax.set_xlabel("Held-out log likelihood per participant, less the best model's (nats)")
+    ax.set_xlabel("Held-out log likelihood less the best (nats each)")
 
 
 def _main_levels(result: BayesResult) -> tuple[np.ndarray, float]:

@@ -13,10 +13,10 @@ _PERIODS_MS = {"de": (100.0, 200.0), "ce": (0.0,)}
 _STANDARD_ERROR = 0.02  # about that of a published mean
 
 
-def errors(model: Model, z: np.ndarray) -> np.ndarray:
+def errors(model: Model, z: np.ndarray, de_only: bool = False) -> np.ndarray:
     """(..., 24) predicted minus published means, in units. The Bayesian model has DE's 12 only."""
     levels, parts = np.array(thesis.LEVELS), []
-    for task in ["de"] if model is BAYESIAN else thesis.MEANS:
+    for task in ["de"] if de_only or model is BAYESIAN else thesis.MEANS:
         published = np.column_stack([thesis.MEANS[task][axis] for axis in ("tangential", "radial")])
         published = published / 100 + np.column_stack([linear_prediction(levels), levels * 0 + 1])
         designs = [Design(levels, levels * 0 + 1, levels * 0 + ms) for ms in _PERIODS_MS[task]]
@@ -26,10 +26,10 @@ def errors(model: Model, z: np.ndarray) -> np.ndarray:
 
 
 @cache
-def published_fit(model: Model) -> np.ndarray:
+def published_fit(model: Model, de_only: bool = False) -> np.ndarray:
     """The model's best scores. Its prior settles what the means leave open."""
     start = np.zeros(len(model.priors))
-    return minimise(lambda z: errors(model, z) / _STANDARD_ERROR, start) if model.priors else start
+    return minimise(lambda z: errors(model, z, de_only) / _STANDARD_ERROR, start)
 
 
 def rms_points(model: Model) -> float:

@@ -1,17 +1,19 @@
 """Ranking models by the likelihood of participants whom their fit has not seen.
 
-Only mean matches differ between models: all have the same covariance at each level.
+Only mean matches differ between models: all have the same covariance at each level, and the same
+differences between participants.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from analysis import stats
-from analysis.fitting.candidates import BAYESIAN, MODELS, Model
-from analysis.fitting.cells import log_mass
-from analysis.fitting.evidence import Evidence, best_fit, evidence_at, level_moments
+from analysis.fitting.candidates import BAYESIAN, MODELS, Design, Model
+from analysis.fitting.evidence import Evidence, evidence_at, level_moments, minimise
+from analysis.fitting.individuals import individuals_of
 from analysis.fitting.matches import Matches, condition_means, matches_of
 
 FOLDS = 5
@@ -62,36 +64,38 @@ def compare_models(rows: pd.DataFrame) -> Comparison:
     evidence = evidence_at(matches, observed).of_means()
     both = not matches.design.dynamic.all()
     fits = {
-        model: _fit(model, matches, evidence, np.zeros(len(model.priors)))
+        model: _fit(model, matches.design, evidence.misfit, np.zeros(len(model.priors)))
         for model in MODELS
         if not (both and model is BAYESIAN)
     }
     return Comparison("de+ce" if both else "de", rows, matches, observed, evidence, fits)
 
 
-def _fit(model: Model, matches: Matches, evidence: Evidence, start: np.ndarray) -> np.ndarray:
-    return best_fit(lambda z: model.means(z, matches.design), evidence, start)
+def _fit(model: Model, design: Design, misfit: Callable, start: np.ndarray) -> np.ndarray:
+    return minimise(lambda z: misfit(model.means(z, design)), start)
 
 
-def held_out_scores(comparison: Comparison, model: Model) -> np.ndarray:
-    """The log likelihood of each participant's cells, under a fit to the other folds."""
+def held_out_scores(comparison: Comparison) -> dict[Model, np.ndarray]:
+    """The log likelihood of each participant's cells, under each model's fit to the other folds."""
     matches = comparison.matches
+    individuals = individuals_of(matches, comparison.evidence)
     fold = matches.participant % FOLDS
-    moments = comparison.observed[matches.level]
-    for held_out in (fold == number for number in np.unique(fold)):
-        # The fit to everyone only tells the search where to start.
-        z = _fit(model, matches, comparison.evidence.subset(~held_out), comparison.fits[model])
-        moments[held_out, :2] = model.means(z, matches.design)[matches.level[held_out]]
-    return np.bincount(matches.participant, log_mass(matches.cells, moments)[0])
+    scores = {}
+    for model, start in comparison.fits.items():  # the fit to everyone only starts the search
+        moments = comparison.observed[matches.level]
+        for held_out in (fold == number for number in np.unique(fold)):
+            z = _fit(model, matches.design, individuals.misfit(~held_out), start)
+            moments[held_out, :2] = model.means(z, matches.design)[matches.level[held_out]]
+        scores[model] = individuals.log_likelihood(moments)
+    return scores
 
 
 def rank_models(comparison: Comparison) -> pd.DataFrame:
     """A row per model, best first: its held-out log likelihood, and its gap to the best.
 
-    `tie` marks those that a paired t-test over participants cannot tell from the best, and
-    `chosen` the one of them with the fewest parameters.
+    `tie` marks those that a paired t-test over participants cannot tell from the best.
     """
-    scores = {model: held_out_scores(comparison, model) for model in comparison.fits}
+    scores = held_out_scores(comparison)
     order = sorted(scores, key=lambda model: -scores[model].sum())
     rms_points = comparison.rms_points()
     rows = []
@@ -110,5 +114,4 @@ def rank_models(comparison: Comparison) -> pd.DataFrame:
                 "tie": gap.mean == 0 or gap.p >= stats.ALPHA,
             }
         )
-    table = pd.DataFrame(rows)
-    return table.assign(chosen=table.index == table.loc[table["tie"], "parameters"].idxmin())
+    return pd.DataFrame(rows)

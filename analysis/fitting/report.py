@@ -119,16 +119,14 @@ def _comparison(section: Section, result: BayesResult) -> None:
         section.table(
             "comparison",
             result.ranking,
-            f"Participants fall into up to {FOLDS} folds, each scored under a fit to the others. "
-            "gap is the log likelihood per participant less the best model's, with its 95% "
-            "interval and paired t-test. Of the models that tie with the best, the one with the "
-            "fewest parameters is chosen. rms_points is the error of the fit to everyone, in % of "
-            "the unit.",
-            terminal=("tasks", "model", "parameters", "rms_points", "gap", "p", "tie", "chosen"),
+            f"Participants fall into up to {FOLDS} folds, each scored under a fit to the others, "
+            "allowing for their own biases. gap is the log likelihood per participant less the "
+            "best model's, with its 95% interval and paired t-test. The test is cautious: a tie "
+            "with linear interpolation does not mean that there is no bowing, which analysis.de "
+            "tests directly. rms_points is the error of the fit to everyone, in % of the unit.",
+            terminal=("tasks", "rank", "model", "parameters", "rms_points", "gap", "p", "tie"),
         )
-        caption = (
-            "A model whose interval reaches zero predicts new participants as well as the best."
-        )
+        caption = "A model whose interval reaches zero cannot be told from the best."
         draw = partial(figures.plot_ranking, result.ranking)
         section.figure("comparison", draw, caption, size_in=(7, 2.6))
     for tasks, comparison in enumerate(result.comparisons, 1):

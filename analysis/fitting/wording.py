@@ -67,10 +67,7 @@ def _verdict(ranking: pd.DataFrame) -> str:
         )
     )
     ties = [NAMES[row.model] for row in others if row.tie]
-    if not ties:
-        return f"{text}."
-    chosen = NAMES[ranking.loc[ranking["chosen"], "model"].item()]
-    return f"{text}. That is a tie with {_and(ties)}; the simplest of the tied models is {chosen}."
+    return f"{text}. That is a tie with {_and(ties)}." if ties else f"{text}."
 
 
 def warnings(result: BayesResult) -> list[str]:

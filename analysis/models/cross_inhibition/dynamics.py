@@ -51,6 +51,23 @@ def advance(
     return state, integral + (duration_s - moving_s) * state
 
 
+def path(
+    weight_a: float, period_ms: float, cycles: int, rates: Rates, start: ArrayLike = (0, 0)
+) -> tuple[np.ndarray, np.ndarray]:
+    """Times in ms, at most 10 apart, and the state at each, as A and then B are shown in turn."""
+    cycle: list[tuple[np.ndarray, float]] = []
+    for shown, duration_ms in zip(
+        np.eye(2), period_ms * np.array([weight_a, 1 - weight_a]), strict=True
+    ):
+        pieces = int(np.ceil(duration_ms / 10))
+        cycle += [(shown, duration_ms / pieces) for _ in range(pieces)]
+    times, states = [0.0], [np.asarray(start, dtype=float)]
+    for shown, duration_ms in cycle * cycles:
+        times.append(times[-1] + duration_ms)
+        states.append(advance(states[-1], shown, duration_ms / 1000, rates)[0])
+    return np.array(times), np.transpose(states)
+
+
 def settled_mean(weight_a: ArrayLike, period_ms: ArrayLike, rates: Rates) -> np.ndarray:
     """The state averaged over a settled cycle. A period of 0 shows both faces at once, as in CE.
 
@@ -63,7 +80,7 @@ def settled_mean(weight_a: ArrayLike, period_ms: ArrayLike, rates: Rates) -> np.
     period_s = np.where(period > 0, period / 1000, 0.01)  # a steady state repeats in any period
     nudges = _NUDGE * np.eye(2, 3, 1).reshape(2, 3, *[1] * weight.ndim)
 
-    start = both * _lone_face_share(rates)
+    start = both * lone_face_share(rates)
     for _ in range(50):
         middle, during_a = advance(start + nudges, first, weight * period_s, rates)
         end, during_b = advance(middle, second, (1 - weight) * period_s, rates)
@@ -78,7 +95,7 @@ def settled_mean(weight_a: ArrayLike, period_ms: ArrayLike, rates: Rates) -> np.
     return mean[:, 0] + ((mean[:, 1:] - mean[:, :1]) / _NUDGE * move).sum(axis=1)
 
 
-def _lone_face_share(rates: Rates) -> np.ndarray:
+def lone_face_share(rates: Rates) -> np.ndarray:
     """The fixed point while one face stays on screen: the positive root of eq. 4.23."""
     slope = rates.commitment + rates.abandonment - rates.recruitment
     root = np.sqrt(slope**2 + 4 * rates.recruitment * rates.commitment)

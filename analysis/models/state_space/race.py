@@ -61,3 +61,15 @@ def decide(race: Race, stimulus: ArrayLike, trials: int, rng: np.random.Generato
                 if not len(running):
                     break
     return Decisions(steps, choice)
+
+
+def one_trial(
+    race: Race, stimulus: ArrayLike, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The percept and the summed log odds at each step of a trial, from the origin to a bound."""
+    percepts, totals = [np.zeros(len(race.face_a))], [0.0]
+    while abs(totals[-1]) < race.bound and len(totals) <= race.max_steps:
+        seen = stimulus + race.noise_sd * rng.standard_normal(len(race.face_a))
+        percepts.append(race.tau * percepts[-1] + (1 - race.tau) * seen)
+        totals.append(totals[-1] + float(log_odds(percepts[-1], race)))
+    return np.array(percepts), np.array(totals)
