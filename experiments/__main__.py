@@ -17,8 +17,9 @@ def main() -> None:
         print(f"Not offered: {fault}", file=sys.stderr)
     if choice := LauncherDialog(launcher).ask():
         launcher.remember(choice)
-        study = launcher.studies[choice.config]
-        start(study, choice.rig, choice.participant, choice.session, choice.data, choice.pilot)
+        start(
+            choice.config, choice.rig, choice.participant, choice.session, choice.data, choice.pilot
+        )
 
 
 if __name__ == "__main__":

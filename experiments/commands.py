@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from stimuli.errors import UserError
-
-if TYPE_CHECKING:
-    from experiments.config.study import AnyStudy
 
 Config = Annotated[Path, typer.Argument(metavar="CONFIG", help="The study's YAML file.")]
 RigFile = Annotated[
@@ -39,22 +36,22 @@ def session_command(task: str, description: str) -> Callable[..., None]:
     ) -> None:
         from experiments.config.files import load_study
 
-        study = load_study(config or Path("configs", f"{task}.yaml"))
-        if study.task != task:
-            raise UserError(f"{config} has `task: {study.task}`. Use experiments.{study.task}.")
-        start(study, rig, participant, session, data, pilot)
+        config = config or Path("configs", f"{task}.yaml")
+        if (other := load_study(config).task) != task:
+            raise UserError(f"{config} has `task: {other}`. Use experiments.{other}.")
+        start(config, rig, participant, session, data, pilot)
 
     main.__doc__ = description
     return main
 
 
 def start(
-    study: "AnyStudy", rig_path: Path | None, participant: str, number: int, data: Path, pilot: bool
+    config: Path, rig_path: Path | None, participant: str, number: int, data: Path, pilot: bool
 ) -> None:
     """Run a session, and tell the technician what is being run and how it went."""
-    from experiments.config.files import load_rig, rig_file
+    from experiments.config.files import load_design, rig_file
 
-    rig = load_rig(rig_path)
+    study, rig = load_design(config, rig_path)
 
     from experiments.session.design import Session
     from experiments.session.preparation import describe_frames, describe_rig

@@ -22,9 +22,9 @@ def main(
     rig: RigFile = None,
 ) -> None:
     """Save a study's stimuli as PNG files, with their coefficients."""
-    from experiments.config.files import load_rig, load_study
+    from experiments.config.files import load_design
 
-    study, display = load_study(config), load_rig(rig)
+    study, display = load_design(config, rig)
 
     from experiments.session.preparation import export_stimuli, sessions_of
 

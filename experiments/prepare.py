@@ -24,15 +24,13 @@ def main(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Build nothing.")] = False,
 ) -> None:
     """Check a study, print its frame plan and the disk it needs, and build its face cache."""
-    from experiments.config.files import load_rig, load_study
+    from experiments.config.files import load_design
 
-    study, display = load_study(config), load_rig(rig)
+    study, display = load_design(config, rig, refresh)
 
     from experiments.session.preparation import prepare, sessions_of
     from stimuli import cache
 
-    if refresh:
-        display = display.model_copy(update={"refresh_hz": refresh})
     participants = participant or ["01"]
     preparation = prepare(sessions_of(study, display, participants, session))
     print(preparation.summary())

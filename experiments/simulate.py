@@ -23,9 +23,9 @@ def main(
     rig: RigFile = None,
 ) -> None:
     """Write trial files for simulated participants, marked `source: simulated`."""
-    from experiments.config.files import load_rig, load_study
+    from experiments.config.files import load_design
 
-    study, display = load_study(config), load_rig(rig)
+    study, display = load_design(config, rig)
 
     from experiments.session.simulation import simulate
 

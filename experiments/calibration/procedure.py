@@ -118,7 +118,7 @@ def _ask_luminance(stage: Stage) -> dict[int, float] | None:
         readings = {}
         for number, grey in enumerate(GREYS, 1):
             prompt = (
-                f"Patch {number} of {len(GREYS)}, grey {grey}. Type the photometer's reading in "
+                f"Patch {number} of {len(GREYS)}, grey {grey}. Type its luminance in "
                 "cd/m² and press Enter.\n\nNo photometer? Space skips the patches."
             )
             question = Question(stage, prompt, patch(stage, grey))

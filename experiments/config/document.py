@@ -55,8 +55,9 @@ def read_document(path: Path) -> Document:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UserError(
-            f"{path}, line {line}: this is not valid YAML ({error.problem}). Indent with spaces, "
-            "not tabs; close every bracket; and put quotes around text that holds a colon."
+            f"{path}, line {line}: this is not valid YAML ({error.problem}). Use plain spaces, "
+            "not tabs or non-breaking ones; close every bracket; and put quotes around text that "
+            "holds a colon."
         ) from None
     if not isinstance(document.data, dict):
         raise UserError(f"{path} holds no settings. Expected lines of the form `key: value`.")

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from experiments.config.document import Document, Location, read_document
 from experiments.config.rig import Rig
-from experiments.config.study import STUDIES, AnyStudy
+from experiments.config.study import STUDIES, AnyStudy, DynamicStudy
 from experiments.config.values import did_you_mean
 from stimuli.errors import UserError
 
@@ -27,7 +27,8 @@ def load_study(path: Path) -> AnyStudy:
     document = read_document(path)
     task = document.data.get("task")
     if not isinstance(task, str) or task not in STUDIES:
-        raise UserError(f"{document.place(('task',))}: set `task` to de, ce or pairs.")
+        found = f", not `{task[:60]}`" if isinstance(task, str) else ""
+        raise UserError(f"{document.place(('task',))}: set `task` to de, ce or pairs{found}.")
     return _validated(STUDIES[task], document)
 
 
@@ -39,6 +40,20 @@ def rig_file(path: Path | None) -> Path:
 def load_rig(path: Path | None = None) -> Rig:
     """The rig that `rig_file` names."""
     return _validated(Rig, read_document(rig_file(path)))
+
+
+def load_design(
+    config: Path, rig_path: Path | None, refresh_hz: float | None = None
+) -> tuple[AnyStudy, Rig]:
+    """A study, and a rig (at `refresh_hz`, if given) whose frames can show it."""
+    study, rig = load_study(config), load_rig(rig_path)
+    rig = rig.model_copy(update={"refresh_hz": refresh_hz or rig.refresh_hz})
+    if isinstance(study, DynamicStudy):
+        try:
+            study.cycles(rig.refresh_hz)
+        except UserError as error:
+            raise UserError(f"{config}: {error}") from None
+    return study, rig
 
 
 def _validated(model: type[Model], document: Document) -> Model:

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Discriminator, Field, Tag, ValidationInfo, 
 from pydantic import BeforeValidator as Before
 
 from experiments.config.values import Centimetres, KeyName, Name, Weight
+from experiments.frames import Cycle, frame_plan
 from stimuli.settings import Faces, Settings
 
 MAX_TRIALS = 10_000
@@ -181,6 +182,10 @@ class DynamicStudy(MatchingStudy):
     ]
     timing: Literal["exact", "nearest"] = "exact"
     text: DynamicText = DynamicText()
+
+    def cycles(self, refresh_hz: float) -> list[Cycle]:
+        """Each row in whole frames, or a `UserError` if `timing` does not allow that."""
+        return frame_plan([(row.period_ms, row.duty) for row in self.rows], refresh_hz, self.timing)
 
 
 class ContrastStudy(MatchingStudy):

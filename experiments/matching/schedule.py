@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from experiments.config.study import ContrastStudy, DynamicStudy
-from experiments.frames import Cycle, frame_plan
+from experiments.frames import Cycle
 from experiments.matching.grid import Cell, Grid
 from stimuli.errors import UserError
 from stimuli.geometry import geometry_of, half_span_of, plane_axes, random_pair, typical_radius
@@ -52,10 +52,9 @@ def conditions(study: Matching, refresh_hz: float) -> list[Condition]:
     rows = study.rows
     if isinstance(study, ContrastStudy):
         return [Condition(row.contrast, row.repeats or study.repeats) for row in rows]
-    cycles = frame_plan([(row.period_ms, row.duty) for row in rows], refresh_hz, study.timing)
     return [
         Condition(cycle.weight_a, row.repeats or study.repeats, cycle)
-        for row, cycle in zip(rows, cycles, strict=True)
+        for row, cycle in zip(rows, study.cycles(refresh_hz), strict=True)
     ]
 
 
