@@ -8,7 +8,6 @@ saves them with Pillow's defaults. The Basel-sized model is a grid mesh with ran
 
 import os
 import sys
-import tarfile
 import tempfile
 import threading
 import time
@@ -22,6 +21,7 @@ import numpy as np
 import psutil
 from PIL import Image
 
+from benchmarks.bench_faces import ict_faces
 from benchmarks.measure import Measurement, seconds
 from stimuli import cache, sheets
 from stimuli.mesh import Normals, grid_triangles
@@ -30,24 +30,19 @@ from stimuli.settings import Faces
 from stimuli.stage import CAMERA_DISTANCE_MM, Stage
 
 SIZE_PX = 514, 557
-ICT_ARCHIVE = Path(__file__).parents[2] / "shared" / "data" / "ict-facekit.tar.xz"
 
 
 def measure() -> Iterator[Measurement]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        models = {"builtin": Faces(), "ict": _ict(folder), "Basel-sized mesh": _basel_sized(folder)}
+        models = {
+            "builtin": Faces(),
+            "ict": ict_faces(folder),
+            "Basel-sized mesh": _basel_sized(folder),
+        }
         for name, faces in models.items():
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
                 yield from process.submit(_measure_model, name, faces, folder).result()
-
-
-def _ict(folder: Path) -> Faces:
-    if not ICT_ARCHIVE.exists():
-        return Faces(model="ict")  # downloads it
-    with tarfile.open(ICT_ARCHIVE) as archive:
-        archive.extractall(folder, filter="data")
-    return Faces(model="ict", path=folder)
 
 
 def _basel_sized(folder: Path) -> Faces:

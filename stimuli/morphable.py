@@ -30,10 +30,6 @@ class Linear:
         values += self.mean
         return values
 
-    def sd(self) -> np.ndarray:
-        """The standard deviation (channels, N) over random faces."""
-        return np.sqrt(np.einsum("mcn,mcn->cn", self.modes, self.modes))
-
 
 @dataclass(frozen=True, eq=False)
 class Finish:
@@ -42,10 +38,12 @@ class Finish:
     texture: np.ndarray  # uint8 (rows, columns, 4): how much lines, hair, wrinkles and spots darken
     uv: np.ndarray  # (2, N) texture coordinates, 0 to 1
     wetness: np.ndarray  # (N,) 0 for dry skin, 1 for the eyes
+    setback_mm: np.ndarray  # (N,) how much further away a vertex counts, which keeps lids over eyes
 
     @classmethod
     def blank(cls, vertices: int) -> "Finish":
-        return cls(np.zeros((1, 1, 4), np.uint8), np.zeros((2, vertices)), np.zeros(vertices))
+        uv, (wetness, setback_mm) = np.zeros((2, 2, vertices))
+        return cls(np.zeros((1, 1, 4), np.uint8), uv, wetness, setback_mm)
 
     def texture_at(self, px_per_mm: float) -> Image.Image:
         """The texture with no detail finer than a pixel: sharper and faster than mipmaps."""
@@ -113,5 +111,5 @@ class FaceModel:
             Linear(arrays["shape_mean"], arrays["shape_modes"]),
             Linear(arrays["colour_mean"], arrays["colour_modes"]),
             int(arrays["dimensions"][0]),
-            Finish(arrays["texture"], arrays["uv"], arrays["wetness"]),
+            Finish(arrays["texture"], arrays["uv"], arrays["wetness"], arrays["setback_mm"]),
         )

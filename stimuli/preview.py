@@ -10,7 +10,7 @@ from stimuli.errors import UserError
 
 
 def main(
-    out: Annotated[Path, Option(help="The sheet's PNG file.")],
+    out: Annotated[Path, Option(help="The sheet's PNG or JPEG file.")],
     model: Literal["builtin", "ict", "bfm"] = "builtin",
     path: Annotated[Path | None, Option(help="The Basel file, or a copy of ICT-FaceKit.")] = None,
     show: Literal["faces", "grid", "pairs"] = "faces",
@@ -27,8 +27,8 @@ def main(
     width_px: Annotated[int, Option(min=16, max=3780, help="Of each exported face.")] = 514,
 ) -> None:
     """Draw random faces, a matcher's grid or a set of pairs on one sheet."""
-    if out.suffix.lower() != ".png":
-        raise UserError(f"--out must name a .png file, not {out}.")
+    if out.suffix.lower() not in {".png", ".jpg", ".jpeg"}:
+        raise UserError(f"--out must name a .png or .jpg file, not {out}.")
     if not 0 < radius <= 10:
         raise UserError("--radius must be above 0, and at most 10.")
     from stimuli import sheets
@@ -42,7 +42,7 @@ def main(
     else:
         sheet = sheets.random_faces(faces, seed, radius)
     out.parent.mkdir(parents=True, exist_ok=True)
-    sheet.image().save(out, compress_level=3)
+    sheet.image().save(out, compress_level=3, quality=82)
     print(f"Wrote {len(sheet.names)} faces of {model} to {out}")
     if export:
         sheet.export(export, width_px)

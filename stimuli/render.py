@@ -1,7 +1,7 @@
 """The one renderer: any face model, off screen, with fixed framing."""
 
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -44,7 +44,13 @@ def check_size(size_px: tuple[int, int]) -> None:
 def renderer_digest() -> str:
     """A digest of the code that turns a model into pixels, so that no stale image is shown."""
     return source_digest(
-        "render.py", "stage.py", "shadows.py", "mesh.py", "morphable.py", "shaders/*"
+        "render.py",
+        "stage.py",
+        "shadows.py",
+        "mesh.py",
+        "morphable.py",
+        "shaders/*.vert",
+        "shaders/*.frag",
     )
 
 
@@ -85,19 +91,24 @@ class Renderer:
         gl.front_face = "cw"  # the projection flips y, so that rows are read top first
         large_px = factor * size_px[0], factor * size_px[1]
         large = gl.texture(large_px, 4)
+        large.repeat_x = large.repeat_y = False
         large.use(1)
         self._canvas = gl.framebuffer(large, gl.depth_renderbuffer(large_px))
         self._image = gl.framebuffer(gl.renderbuffer(size_px))
         self._mesh, self._rows = self._upload(stage, factor)
-        shrink = self._program("shrink", large=1, taps=factor // 2, image_px=size_px)
+        shrink = self._program(
+            "shrink", f"TAPS {factor // 2}", large=1, pixel_size=tuple(1 / np.array(size_px))
+        )
         corners = gl.buffer(np.array([-1, -1, 3, -1, -1, 3], "f4").tobytes())
         self._shrink = gl.vertex_array(shrink, [(corners, "2f", "corner")])
 
-    def _program(self, name: str, **uniforms: object) -> moderngl.Program:
+    def _program(self, name: str, define: str, **uniforms: object) -> moderngl.Program:
+        """The compiled shaders, which may have no use for some of the uniforms."""
+        start = f"#version 330\n#define {define}\n"
         sources = [(SHADERS / f"{name}.{kind}").read_text("utf-8") for kind in ("vert", "frag")]
-        program = self._gl.program(sources[0], sources[1])
-        for uniform, value in uniforms.items():
-            program[uniform] = value
+        program = self._gl.program(start + sources[0], start + sources[1])
+        for uniform in uniforms.keys() & program:
+            program[uniform] = uniforms[uniform]
         return program
 
     def _upload(
@@ -113,33 +124,43 @@ class Renderer:
         texture.use(0)
         program = self._program(
             "face",
+            f"PAINTED {int(model.finish is not None)}",
             projection=tuple(stage.projection.T.flat),
             camera=tuple(stage.camera),
             light=tuple(stage.light),
-            painted=model.finish is not None,
             ceiling=PALEST,
         )
         shares = key_share(model, stage.light), ambient_share(model)
-        fixed = np.vstack([finish.uv, finish.wetness, *shares]).T.astype("f4")
+        fixed = np.vstack([finish.uv, finish.wetness, *shares, finish.setback_mm]).T.astype("f4")
         rows = [gl.buffer(bytes(4 * vertices), dynamic=True) for _ in PER_FACE]
         content = [(row, "f", name) for row, name in zip(rows, PER_FACE, strict=True)]
         mesh = gl.vertex_array(
             program,
-            [*content, (gl.buffer(fixed.tobytes()), "2f 3f", "uv", "surface")],
+            [*content, (gl.buffer(fixed.tobytes()), "2f 4f", "uv", "surface")],
             gl.buffer(model.triangles.astype("u4").tobytes()),
+            skip_errors=True,  # nor for some attributes
         )
         return mesh, rows
 
-    def draw(self, coefficients: np.ndarray) -> Generator[np.ndarray, None, None]:
+    def draw(self, coefficients: np.ndarray) -> Iterator[np.ndarray]:
         """One image (height, width, 3) for each row of coefficients."""
+        self._model.check(coefficients)
+        # OpenGL draws each face while the caller uses the one before and we work out the next.
+        for index, rows in enumerate(self._vertices(coefficients)):
+            finished = [self._read()] if index else []
+            self._start(rows)
+            yield from finished
+        if len(coefficients):
+            yield self._read()
+
+    def _vertices(self, coefficients: np.ndarray) -> Iterator[list[np.ndarray]]:
         model = self._model
-        model.check(coefficients)
         for start in range(0, len(coefficients), BATCH):
             batch = coefficients[start : start + BATCH]
             for shape, colour in zip(model.shapes(batch), model.colours(batch), strict=True):
-                yield self._draw_one([*shape, *self._normals(shape), *colour])
+                yield [*shape, *self._normals(shape), *colour]
 
-    def _draw_one(self, rows: list[np.ndarray]) -> np.ndarray:
+    def _start(self, rows: list[np.ndarray]) -> None:
         for buffer, row in zip(self._rows, rows, strict=False):  # scans have three colour rows
             buffer.write(row)
         self._canvas.use()
@@ -149,6 +170,8 @@ class Renderer:
         self._image.use()
         self._gl.enable_only(self._gl.NOTHING)
         self._shrink.render()
+
+    def _read(self) -> np.ndarray:
         width, height = self._size_px
         image = np.empty((height, width, 3), np.uint8)
         self._image.read_into(image)

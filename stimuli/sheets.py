@@ -15,6 +15,8 @@ from stimuli.seeds import stream
 from stimuli.settings import Faces
 from stimuli.vectors import read_pairs
 
+MAX_PAIRS = 2500  # on one sheet; a study has 232
+
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
@@ -83,6 +85,10 @@ def pair_set(faces: Faces, seed: int = 0, radius: float = 1, vectors: Path | Non
     dimensions = load_model(faces).dimensions
     if vectors:
         pairs = read_pairs(vectors, dimensions)
+        if len(pairs) > MAX_PAIRS:
+            raise UserError(
+                f"{vectors} has {len(pairs)} pairs, and a sheet holds {MAX_PAIRS}. Split the file."
+            )
     else:
         rng = stream(seed, "preview")
         geometries = geometry.pair_geometries(radius * geometry.max_pair_radius(dimensions))

@@ -4,18 +4,18 @@ from functools import lru_cache
 
 import numpy as np
 
-from stimuli.morphable import FaceModel
+from stimuli.morphable import FaceModel, Linear
 from stimuli.settings import Faces
 
 CAMERA_DISTANCE_MM = 700
-FRAME_SDS = 7.5  # room around the mean face; at twice the typical radius, this is 3.75 SD
+FRAME_SDS = 9  # room around the mean face; at twice the typical radius, this is 4.5 SD
 
 
 class Stage:
     """The fixed framing and lighting under which every face of a model is drawn."""
 
     def __init__(self, model: FaceModel, faces: Faces, size_px: tuple[int, int]) -> None:
-        centre, half_mm = _frame(model)
+        centre, half_mm = _frame(model, faces.yaw_deg, faces.pitch_deg)
         self.px_per_mm = float(min(np.array(size_px) / (2 * half_mm)))
         turn = _pose(faces.yaw_deg, faces.pitch_deg)
         self.camera = centre + CAMERA_DISTANCE_MM * turn[2]
@@ -26,12 +26,27 @@ class Stage:
 
 
 @lru_cache(maxsize=2)
-def _frame(model: FaceModel) -> tuple[np.ndarray, np.ndarray]:
+def _frame(model: FaceModel, yaw_deg: float, pitch_deg: float) -> tuple[np.ndarray, np.ndarray]:
     """The point that the camera looks at, and the half width and height that it must take in."""
-    mean, reach = model.shape.mean.astype(float), FRAME_SDS * model.shape.sd()
-    centre = ((mean - reach).min(axis=1) + (mean + reach).max(axis=1)) / 2
-    nearer = CAMERA_DISTANCE_MM / (CAMERA_DISTANCE_MM - (mean[2] - centre[2]))
-    return centre, ((np.abs(mean - centre[:, None]) + reach) * nearer).max(axis=1)[:2]
+    mean, turn = model.shape.mean, _pose(yaw_deg, pitch_deg).astype(np.float32)
+    centre = (mean.min(axis=1) + mean.max(axis=1)) / 2
+    for _ in range(2):  # moving the camera changes the perspective a little
+        centre += _extent(model.shape, centre, turn).mean(axis=1) @ turn[:2]
+    return centre.astype(float), np.abs(_extent(model.shape, centre, turn)).max(axis=1)
+
+
+def _extent(shape: Linear, centre: np.ndarray, turn: np.ndarray) -> np.ndarray:
+    """The lowest and highest x and y (2, 2) that faces reach in the image, in mm at the centre."""
+    offsets = turn @ (shape.mean - centre[:, None])
+    distance = CAMERA_DISTANCE_MM - offsets[2]
+    extent = np.empty((2, 2))
+    for axis, offset in enumerate(offsets[:2]):
+        # A vertex that comes nearer to the camera also moves outwards in the image.
+        outwards = turn[axis, :, None] + turn[2, :, None] * offset / distance
+        moves = np.einsum("cn,mcn->mn", outwards, shape.modes)
+        reach = FRAME_SDS * np.sqrt(np.einsum("mn,mn->n", moves, moves))
+        extent[axis] = ((offset - reach) / distance).min(), ((offset + reach) / distance).max()
+    return CAMERA_DISTANCE_MM * extent
 
 
 def _pose(right_deg: float, up_deg: float) -> np.ndarray:

@@ -21,8 +21,8 @@ OUTLINE = [
     (-10, -23),
     (-13, -11),
 ]
-ROOT = np.array([72.0, -23, -84])
-FLARE_DEG, LEAN_DEG = 22, 13
+ROOT = np.array([74.0, -24, -82])
+FLARE_DEG, LEAN_DEG = 25, 13
 
 
 def _ridge(plane: np.ndarray, width_mm: float, *knots: tuple[float, float]) -> np.ndarray:

@@ -14,6 +14,7 @@ def sculpt(head: np.ndarray) -> np.ndarray:
     x, y, z = head
     front = step(-50, -28, z)
     z = z + front * (_flesh(x, y) + _lips(x, y))
+    z = z + _neck(x, y) * step(-25, -40, z)
     z = z + front * (_eyelids(x, y, z) - z)
     temple = -2.0 * bell(y - 20, 16) * bell(z + 42, 20)
     cheekbone = 1.6 * bell(y + 17, 12) * bell(z + 35, 28)
@@ -24,19 +25,25 @@ def sculpt(head: np.ndarray) -> np.ndarray:
 def _flesh(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     brow = 1.3 * spot(x, y, (24, 19), (22, 10)) + 2.0 * spot(x, y, (46, 15), (11, 8), -25)
     bridge = -2.2 * spot(x, y, (0, 4), (14, 9))
-    socket = -6 * spot(x, y, (21, -1), (12, 13)) - 2.0 * spot(x, y, (37, -5), (16, 14))
+    socket = -6 * spot(x, y, (21, -1), (12, 13)) - 2.8 * spot(x, y, (36, -7), (17, 16))
     trough = -0.25 * spot(x, y, (25, -14), (12, 3.5), -28)
-    cheek = 2.8 * spot(x, y, (39, -31), (18, 16), 20) - 1.2 * spot(x, y, (50, -58), (14, 18))
+    cheek = 3.2 * spot(x, y, (38, -32), (18, 17), 20) - 1.2 * spot(x, y, (50, -58), (14, 18))
     beside_nose = -2.6 * spot(x, y, (17, -40), (9, 11))
     past_fold = x - Curve([-80, -68, -55, -42, -30], [33, 32, 28, 21.5, 15])(y)
-    fold = 1.3 * step(-4, 8, past_fold) * step(30, 6, past_fold) * bell(y + 46, 19)
-    chin = 4.4 * spot(x, y, (0, -99), (18, 11)) - 2.0 * spot(x, y, (0, -84.5), (19, 5.5))
+    fold = 1.4 * step(-4, 8, past_fold) * step(30, 6, past_fold) * bell(y + 46, 19)
+    chin = 5.2 * spot(x, y, (0, -99), (18, 11)) - 2.4 * spot(x, y, (0, -84.5), (19, 5.5))
     return brow + bridge + socket + trough + cheek + beside_nose + fold + chin
+
+
+def _neck(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The larynx, and the hollows between it and the muscles that run up to the ears."""
+    hollow = -1.8 * bell(x - 19 - 0.45 * (y + 135), 10) * bell(y + 127, 12)
+    return hollow + 1.2 * spot(x, y, (0, -127), (9, 9))
 
 
 def _lips(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     line, top, bottom = layout.lip_line(x), layout.upper_lip(x), layout.lower_lip(x)
-    fullness = step(31, 2, x) ** 0.8
+    fullness = step(32, 4, x) ** 0.8
 
     def roll(share: np.ndarray) -> np.ndarray:
         return np.sqrt(1.02 - (1 - np.clip(share, 0, 1)) ** 2) - 0.14
@@ -50,8 +57,10 @@ def _lips(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     share = (line - y) / (line - bottom + 1)
     lower = 5.2 * roll(share / 0.5) * bell(np.maximum(share - 0.42, 0) * (line - bottom + 1), 6.5)
     lips = fullness * np.where(y > line, upper, lower)
+    # Past the corners the two lips become one cheek.
+    lips += step(20, 27, x) * (3.5 * fullness * bell(y - line, 11) - lips)
     seam = -0.6 * bell(y - line, 0.9) * step(26, 22, x)
-    corner = -1.6 * spot(x, y, (25, -68.6), (4, 4.5)) + 0.8 * spot(x, y, (31, -67), (5, 8))
+    corner = -1.9 * spot(x, y, (25, -68.6), (4, 4)) + 1.0 * spot(x, y, (31, -67), (5, 8))
     ridge_x = 4 + 1.5 * step(-48, -60, y)
     philtrum = (
         (0.35 * bell(x - ridge_x, 2.8) - 0.65 * bell(x, 3.2))
@@ -74,11 +83,11 @@ def _eyelids(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
     floor = 7.5 + 14 * step(-12, 14, across)
     lid = 2.2 + 0.1 * y - drop / (1 + (drop / floor) ** 4) ** 0.25
     distance = np.hypot(across / 1.75, y + 0.5)
-    z = z + (lid - z) * step(19, 6, distance)
+    z = z + (lid - z) * step(21, 5.5, distance)
     along = step(13, 24, x) * step(54, 42, x)
     past_crease = y - layout.lid_crease(x)
-    z = z + along * 1.4 * step(-0.6, 2.0, past_crease) * step(15, 1, past_crease)
-    z = z + along * 0.5 * bell(y - layout.lower_lid(x) + 2.2, 2.2)
+    z = z + along * 1.9 * step(-0.6, 2.2, past_crease) * step(15, 1, past_crease)
+    z = z + along * 0.3 * bell(y - layout.lower_lid(x) + 2.4, 2.6)
     return z - (1.2 + 3.3 * step(18.5, 23, x)) * step(0.5, -1.3, outside_eye(x, y))
 
 

@@ -13,19 +13,19 @@ FAN_Y = -80.0  # below this they fan downwards, to reach under the chin
 # Horizontal sections of the head, by height: the front's z, the half width, and its squareness.
 FRONT = Curve(
     [-120, -100, -85, -68, -48, -25, 0, 20, 40, 60, 75, 90],
-    [6, 9.5, 11, 14, 12, 8, 8, 11, 9.5, 3, -6, -22],
+    [6, 9.5, 11, 14, 12, 8, 8, 11, 9, 1, -10, -28],
     monotone=False,
 )
 HALF_WIDTH = Curve(
     [-120, -95, -70, -45, -15, 10, 35, 60, 75, 90],
-    [40, 51.5, 61.5, 67.5, 71.5, 72, 72, 66, 58, 45],
+    [38, 52, 63, 68, 72.5, 73.5, 71.5, 62, 51, 36],
     monotone=False,
 )
 SQUARENESS = Curve(
-    [-120, -90, -65, -42, -18, 10, 35, 90], [1.95, 1.95, 2.05, 2.4, 2.65, 2.55, 2.4, 2.1]
+    [-120, -90, -65, -42, -18, 10, 35, 90], [1.8, 1.8, 1.9, 2.25, 2.6, 2.35, 2.2, 2.1]
 )
 JAWLINE = Curve(
-    [-110, -94, -74, -45, -20, 0, 20], [-30, -56, -84, -101, -109, -112, -112.5]
+    [-110, -94, -74, -45, -20, 0, 20], [-30, -56, -82, -98, -108.5, -113, -114]
 )  # y by z
 
 
@@ -35,10 +35,10 @@ def solid(points: np.ndarray) -> np.ndarray:
     section = (x / HALF_WIDTH(y)) ** SQUARENESS(y) + ((z - AXIS_Z) / depth) ** 2
     skull = 76 * (np.sqrt(section) - 1)
     head = intersection(
-        skull, (0.9 - 0.4 * step(-55, -90, z)) * (JAWLINE(z) - y), 24 + 8 * step(0, -50, z)
+        skull, (0.9 - 0.4 * step(-55, -90, z)) * (JAWLINE(z) - y), 26 + 8 * step(0, -50, z)
     )
     throat = ellipsoid(points, (0, -92, -50), (30, 20, 44))
-    neck = 52 * (((x / 51) ** 1.8 + np.abs((z + 92 - 0.2 * (y + 120)) / 52) ** 2) ** 0.5 - 1)
+    neck = 52 * (((x / 54) ** 1.8 + np.abs((z + 92 - 0.2 * (y + 120)) / 52) ** 2) ** 0.5 - 1)
     return union(head, union(neck, throat, 16), 18)
 
 
@@ -81,8 +81,8 @@ def _row_heights(eye_x: np.ndarray, mouth_x: np.ndarray) -> np.ndarray:
         (between(-5, layout.lower_lid(eye_x) - 0.6, open_eye), 12),
         (between(1, layout.upper_lid(eye_x) + 0.6, open_eye), 14),
         (12.5 * level, 11),
-        (27 * level, 14),
-        (84 * level, 0),
+        (27 * level, 12),
+        (76 * level, 0),
     ]
     return _spaced([heights for heights, _ in rows], [count for _, count in rows[:-1]])
 

@@ -3,15 +3,26 @@
 import numpy as np
 
 from stimuli.builtin.ear import ear
-from stimuli.builtin.features import EYE_CENTRE, sculpt
+from stimuli.builtin.features import EYE_CENTRE, outside_eye, sculpt
 from stimuli.builtin.head import half_head
 from stimuli.builtin.variation import shape_modes
 from stimuli.mesh import apply, crop, grid_triangles, join
 from stimuli.morphable import FaceModel
 from stimuli.paint.eyes import Eyeball
+from stimuli.paint.layout import step
 from stimuli.paint.painter import mask_margin, paint
 
 MIRROR = np.array([-1, 1, 1])[:, None]
+# Where the norm lies from the sculpture, in SDs, so that as many faces look female as male.
+NORM = {
+    "masculinity": -0.5,
+    "age": -0.2,
+    "nose length": -0.5,
+    "eye size": -0.8,
+    "eye opening": -0.3,
+    "eye depth": -0.6,
+    "bridge width": 0.6,
+}
 
 
 def build() -> FaceModel:
@@ -23,11 +34,13 @@ def build() -> FaceModel:
     index = np.arange(points.shape[1])
     on_skin = index < skin.shape[1]
     modes = shape_modes(points, on_skin, on_skin & (index >= head[0].shape[1]))
-    shapes = np.array([points, *modes.values()], np.float32)
+    norm = points + sum(sds * modes[trait] for trait, sds in NORM.items())
+    shapes = np.array([norm, *modes.values()], np.float32)
     varied_skin, *varied_eyes = np.split(
         shapes, np.cumsum([skin.shape[1], eyes[0].shape[1]]), axis=2
     )
-    return paint(varied_skin, triangles, skin, varied_eyes, shared=2)
+    sockets = step(0.1, -0.6, outside_eye(np.abs(skin[0]), skin[1])) * (skin[2] > -40)
+    return paint(varied_skin, triangles, skin, varied_eyes, sockets, shared=2)
 
 
 def _head() -> tuple[np.ndarray, np.ndarray]:

@@ -29,21 +29,24 @@ def shape_modes(
 
 BLENDS = {
     "masculinity": {
-        "head size": 1.0,
+        "head size": 1.1,
         "jaw width": 0.75,
         "chin width": 0.9,
         "chin length": 0.7,
         "brow ridge": 1.1,
         "brow height": -0.9,
-        "brow arch": -0.6,
-        "nose width": 0.55,
+        "brow arch": -0.4,
+        "nose width": 0.75,
         "nose projection": 0.6,
-        "bridge width": 0.5,
+        "bridge width": 0.4,
+        "nose length": 0.4,
+        "ear size": 0.5,
+        "eye tilt": -0.4,
         "neck width": 1.2,
-        "eye size": -0.6,
+        "eye size": -0.8,
         "eye opening": -0.4,
         "lip fullness": -0.35,
-        "cheek fullness": -0.6,
+        "cheek fullness": -0.8,
         "forehead slope": 0.8,
     },
     "age": {
@@ -130,7 +133,7 @@ class _Face:
             "cheek fullness": move(at((41, -45), (17, 19)), out=0.5, forward=1.3),
             "forehead width": move(step(-5, 50, y), out=0.02 * x),
             "forehead slope": move(step(15, 95, y), up=-0.8, forward=-3),
-            "brow ridge": move(at((18, 17), (26, 10)), forward=1.2),
+            "brow ridge": move(at((20, 19), (26, 13)), forward=1.1),
             "neck width": move(neck, out=0.03 * x),
         }
 
@@ -140,11 +143,11 @@ class _Face:
         height = np.logaddexp(0, (z - 9) / 3) * 3 * step(-56, -42, y) * step(14, -4, y)
         return {
             "nose length": move(at((0, -42), (36, 27)), up=-1.7),
-            "nose width": move(at((0, -39), (30, 17)), out=0.09 * x),
+            "nose width": move(at((0, -39), (30, 17)), out=0.095 * x),
             "nose projection": move(0.095 * height, forward=1),
             "nose tilt": move(0.075 * height * step(-10, -34, y), up=1),
             "bridge height": move(at((0, -8), (12, 18)), forward=1.2),
-            "bridge width": move(at((0, -14), (13, 16)), out=0.1 * x),
+            "bridge width": move(at((0, -14), (15, 22)), out=0.08 * x),
             "nose tip": move(at((0, -33), (11, 10)), out=0.09 * x, up=0.07 * (y + 33)),
             "wing height": move(at((15, -40), (8, 9)), up=0.8),
         }
@@ -156,12 +159,12 @@ class _Face:
         lips = self._front * bell(x, 27) * bell(from_line, 17)
         swell = lips * 8 * np.tanh(from_line / 8)
         return {
-            "mouth width": move(at((0, -69), (46, 20)), out=0.072 * x),
+            "mouth width": move(at((0, -69), (46, 20)), out=0.066 * x),
             "upper lip length": move(at((0, -74), (46, 22)), up=-1.4),
             "mouth projection": move(at((0, -66), (32, 20)), forward=1.6),
             "lip fullness": move(1, up=0.16 * swell, forward=0.1 * np.abs(swell)),
             "lip balance": move(0.075, up=np.abs(swell)),
-            "mouth corners": move(at((27, -69), (14, 14)), up=0.5),
+            "mouth corners": move(at((27, -69), (14, 14)), up=0.4),
             "cupid's bow": move(at((6, -60), (4.5, 4)) - at((0, -62), (3.5, 5)), up=0.3),
         }
 
@@ -182,26 +185,29 @@ class _Face:
         wide = step(44, 6, np.hypot(np.maximum(across, 0) / 1.3, y)) * self._front
         lids = self._on_skin * self._front * step(9, 0, outside_eye(x, y))
         opening = lids * np.clip(y + 1.8, -4, 6)
-        above_lids = self._on_skin * step(4, 14, y)
+        above_lids = self._on_skin * step(0, 17, y) * step(0, 8, outside_eye(x, y))
         fold = self._on_skin * at((34, 9), (16, 5)) * step(0, 3.5, y - layout.upper_lid(x))
         return {
             "eye spacing": move(wide, out=1.15 * np.tanh(x / 22)),
             "eye depth": move(wide * step(0, 26, x), forward=0.9),
-            "eye size": move(0.042 * near, across, y, self._xyz[2] + 4),
-            "eye tilt": move(0.042 * near, out=-y, up=across),
+            "eye size": move(0.032 * near, across, y, self._xyz[2] + 4),
+            "eye tilt": move(0.048 * near, out=-y, up=across),
             # The lids slide over the globe, so they retreat as they part.
-            "eye opening": move(0.09 * opening, up=1, forward=-y / 18),
-            "hooded lids": move(fold, up=-0.5, forward=0.45),
-            "brow height": move(above_lids * at((30, 19), (32, 17)), up=1.25),
+            "eye opening": move(0.1 * opening, up=1, forward=-y / 18),
+            "eye width": move(0.035 * self._on_skin * near, out=across),
+            "inner fold": move(self._on_skin * at((18, 3), (9, 7)), out=0.3, up=-0.4, forward=0.9),
+            "lower lids": move(lids * step(-1, -4, y), up=0.25),
+            "hooded lids": move(fold, up=-0.65, forward=0.5),
+            "brow height": move(above_lids * at((30, 19), (32, 19)), up=1.05),
             "brow arch": move(
-                above_lids * (at((46, 19), (16, 15)) - 0.6 * at((12, 15), (14, 15))), up=0.7
+                above_lids * (at((46, 19), (16, 15)) - 0.4 * at((12, 15), (14, 15))), up=0.6
             ),
         }
 
     def sagging(self) -> np.ndarray:
         move, at = self._move, self._spot
-        jowls = move(at((42, -88), (14, 17)), out=0.9, up=-1.3, forward=0.6)
-        folds = move(at((32, -48), (6.5, 16), 30) - at((24, -54), (4.5, 15), 30), forward=0.55)
+        jowls = move(at((42, -88), (17, 20)), out=0.8, up=-1.2, forward=0.6)
+        folds = move(at((32, -48), (6.5, 16), 30) - at((24, -54), (5.5, 15), 30), forward=0.5)
         bags = move(
             self._on_skin * (at((32, -10), (11, 3)) - at((30, -15.5), (14, 3.2), -12)), forward=0.35
         )

@@ -11,7 +11,9 @@ from stimuli.paint.painter import mask_margin, paint
 from stimuli.storage import Arrays
 
 SKIN_VERTICES = 14_062  # face, head and neck, then the linings of the mouth and eye sockets
-SCLERAS = slice(21_451, 22_221), slice(23_021, 23_791)
+FIRST_SOCKET_VERTEX = 13_294
+# Each eye's sclera among the vertices, and its lids among the landmarks.
+EYES = (slice(21_451, 22_221), slice(42, 48)), (slice(23_021, 23_791), slice(36, 42))
 ORIGIN_MM = np.array([0, 36.0, 94.5])  # between the corneas of the neutral mesh
 
 
@@ -23,8 +25,11 @@ def build(scans: Arrays) -> FaceModel:
     skin = meshes[..., :SKIN_VERTICES]
     chart = _chart(skin[0], scans["landmarks"])
     triangles, cropping = crop(quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), mask_margin(skin[0]))
-    eyes = [_eye(meshes[..., sclera]) for sclera in SCLERAS]
-    return paint(apply(cropping, skin), triangles, apply(cropping, chart), eyes)
+    eyes = [
+        _eye(meshes[..., sclera], meshes[..., scans["landmarks"][lids]]) for sclera, lids in EYES
+    ]
+    sockets = cropping @ (np.arange(SKIN_VERTICES) >= FIRST_SOCKET_VERTEX)
+    return paint(apply(cropping, skin), triangles, apply(cropping, chart), eyes, sockets)
 
 
 def _chart(neutral: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
@@ -70,11 +75,13 @@ def _chart(neutral: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     return np.vstack([neutral[:2] + warp(neutral[:2].T).T, neutral[2]])
 
 
-def _eye(sclera: np.ndarray) -> np.ndarray:
+def _eye(sclera: np.ndarray, lids: np.ndarray) -> np.ndarray:
     """Our eyeball in place of this one (1 + modes, 3, N), which the modes only move and scale."""
     middles = sclera.mean(axis=2, keepdims=True)
     offsets = sclera - middles
     scales = (offsets * offsets[0]).sum(axis=(1, 2)) / (offsets[0] ** 2).sum()
+    middles[1:, :2] = lids[1:, :2].mean(axis=2, keepdims=True)  # so that every face looks ahead
+    scales[1:] /= 2  # irises vary less in size than the scans' eyeballs
     low, high = sclera[0].min(axis=1), sclera[0].max(axis=1)
     centre = np.r_[
         (low + high)[:2] / 2, sclera[0, 2, [sclera[0, 0].argmin(), sclera[0, 0].argmax()]].mean()

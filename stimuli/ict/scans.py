@@ -19,7 +19,7 @@ RETRIES = 2
 CHECKSUMS = Path(__file__).with_name("checksums.txt")
 MESHES = ["generic_neutral_mesh.obj", *(f"identity{index:03}.obj" for index in range(100))]
 INDICES = "vertex_indices.json"
-VERTICES = 26_719
+VERTICES, QUADS = 26_719, 25_836
 
 
 def scans_name(path: Path | None) -> str:
@@ -80,14 +80,18 @@ def _download(place: Path) -> Path:
 
 def _convert(place: Path) -> Arrays:
     try:
-        landmarks = json.loads((place / INDICES).read_bytes())["idx_to_landmark_verts"]
-    except (ValueError, KeyError) as error:
+        indices = json.loads((place / INDICES).read_bytes())
+        landmarks = np.array(indices["idx_to_landmark_verts"], np.int32).reshape(68)
+    except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{place / INDICES} is damaged. Copy it again.") from error
+    # The skin has only quads. The triangles, which this skips, are in parts that are not drawn.
     quads = re.findall(rb"\nf" + rb" (\d+)\S*" * 4, (place / MESHES[0]).read_bytes())
+    if len(quads) != QUADS:
+        raise UserError(f"{place / MESHES[0]} does not hold the whole mesh. Copy it again.")
     return {
         "meshes": np.stack([_vertices_mm(place / name) for name in MESHES]),
         "quads": np.array(quads).astype(np.int32) - 1,
-        "landmarks": np.array(landmarks),
+        "landmarks": landmarks,
     }
 
 

@@ -55,6 +55,10 @@ class Eyeball:
         self._pupil = step(PUPIL_MM + 0.15, PUPIL_MM - 0.15, self._radius)
         self._iris = 1 - self._white - self._pupil
 
+    def periphery(self) -> np.ndarray:
+        """Rises (N,) from a little at the pupil to 1 where the lids are."""
+        return 0.2 + 0.8 * step(4, 14.5, self._radius)
+
     def mean(self) -> np.ndarray:
         """The mean eye's colour (6, N)."""
         rng = stream("iris")
@@ -62,11 +66,11 @@ class Eyeball:
         fibres = np.resize(rng.normal(0, 0.2, SPOKES), len(radius)) + rng.normal(
             0, 0.14, len(radius)
         )
-        iris = log_odds(0.075, 0.05, 0.03) + MELANIN * (
-            fibres + 1.1 * bell(radius - IRIS_MM, 0.9) + 0.1 * height
+        iris = log_odds(0.08, 0.055, 0.036) + MELANIN * (
+            fibres + 1.1 * bell(radius - IRIS_MM, 0.9) + 0.15 * height
         )
-        white = log_odds(0.56, 0.48, 0.425) + (1.5 * BLOOD + 0.5 * SHADE) * step(8, 16, radius)
-        white += MELANIN * 1.0 * step(-1, 5, height)  # the lashes' shadow
+        white = log_odds(0.56, 0.47, 0.41) + (1.7 * BLOOD + 0.9 * SHADE) * step(7, 16, radius)
+        white += MELANIN * 1.5 * step(-2, 4.5, height)  # the lashes' shadow
         return self._white * white + self._iris * iris + self._pupil * log_odds(0.003, 0.003, 0.003)
 
     def modes(self) -> dict[str, np.ndarray]:
@@ -75,6 +79,6 @@ class Eyeball:
         outer = self._iris * (0.5 + 0.5 * step(2, 4, self._radius))
         return {
             "skin tone": MELANIN * (0.38 * self._iris + 0.14 * self._white) - 0.75 * blue * outer,
-            "iris lightness": -0.22 * MELANIN * self._iris,
+            "iris lightness": -0.3 * MELANIN * self._iris,
             "iris blueness": 0.6 * blue * outer,
         }

@@ -26,16 +26,16 @@ class Curve:
         return self._spline(np.clip(position, *self._ends))
 
 
-upper_lid = Curve([16.5, 19.5, 24, 31, 39, 45.5], [-2.4, -0.5, 2.4, 3.9, 2.7, -0.8], monotone=False)
+upper_lid = Curve([16.5, 19.5, 24, 31, 39, 45.5], [-2.4, -0.7, 2.1, 3.5, 2.3, -1.0], monotone=False)
 lower_lid = Curve(
-    [16.5, 20, 26, 33, 40, 45.5], [-2.8, -3.3, -4.6, -5.2, -4.0, -1.2], monotone=False
+    [16.5, 20, 26, 33, 40, 45.5], [-2.8, -3.3, -4.4, -5.0, -4.0, -1.4], monotone=False
 )
 lid_crease = Curve([14, 18, 24, 32, 41, 49], [-1, 3, 5.6, 6.9, 5.3, 0.5], monotone=False)
-brow = Curve([8, 18, 32, 44, 52, 59], [14.4, 16.2, 18, 18, 15.4, 11], monotone=False)
-brow_half_height = Curve([8, 16, 30, 44, 59], [2.8, 3.7, 3.3, 2.7, 1.5])
-upper_lip = Curve([-5.5, 0, 5.5, 12, 19, 25], [-60.5, -61.5, -60.5, -62, -65, -68.2])
-lip_line = Curve([-8, 0, 8, 17, 22, 25], [-68, -68.5, -68, -68.5, -68.6, -68.4])
-lower_lip = Curve([0, 5, 12, 19, 25], [-78, -77.9, -76.6, -73.6, -68.8])
+brow = Curve([8, 18, 32, 44, 52, 59], [14.2, 15.6, 17.2, 17.2, 14.8, 10.5], monotone=False)
+brow_half_height = Curve([8, 16, 30, 44, 59], [2.6, 3.3, 3.0, 2.5, 1.5])
+upper_lip = Curve([-5.5, 0, 5.5, 12, 19, 25], [-60.2, -61.2, -60.2, -61.6, -64.4, -67.8])
+lip_line = Curve([-8, 0, 8, 17, 22, 25], [-67.8, -68.6, -67.8, -68.4, -68.4, -68])
+lower_lip = Curve([0, 5, 12, 19, 25], [-78, -77.9, -76.9, -74, -68.6])
 
 
 def step(start: float, end: float, value: np.ndarray) -> np.ndarray:

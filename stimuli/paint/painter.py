@@ -9,15 +9,17 @@ from stimuli.paint.layout import Curve
 from stimuli.paint.skin import Skin
 from stimuli.paint.texture import paint_texture, texture_coordinates
 
+SETBACK_MM = 14  # further than an eye comes through its lid on any caricature
+
 
 def mask_margin(chart: np.ndarray) -> np.ndarray:
     """How far each vertex lies within a mask like the Basel model's: face, ears and throat."""
     _, y, z = chart
     back = Curve(
-        [-142, -130, -105, -60, -20, 15, 40, 60, 72, 76],
-        [-40, -66, -88, -104, -116, -112, -84, -48, -6, 30],
+        [-143, -131, -106, -60, -20, 12, 36, 56, 67, 71],
+        [-40, -66, -90, -104, -116, -112, -84, -48, -6, 30],
     )
-    return np.minimum(z - back(y), 3 * np.minimum(y + 142, 76 - y))
+    return np.minimum(z - back(y), 3 * np.minimum(y + 143, 71 - y))
 
 
 def paint(
@@ -25,12 +27,14 @@ def paint(
     triangles: np.ndarray,
     chart: np.ndarray,
     eyes: list[np.ndarray],
+    sockets: np.ndarray,
     shared: int = 0,
 ) -> FaceModel:
     """The painted model of a head.
 
     `skin` and both `eyes` hold the mean and then the shape modes: (1 + modes, 3, vertices).
     The `chart` (3, vertices) says where on the standard face each skin vertex lies.
+    `sockets` (vertices,) is 1 where the skin lies behind an eye, and 0 where it is to be seen.
     The last `shared` shape modes are the first colour modes' traits: masculinity, then age.
     """
     regions, eyeball = Skin(chart), Eyeball()
@@ -49,6 +53,7 @@ def paint(
         paint_texture(),
         whole(texture_coordinates(chart), 0 * eye_mean[:2]).astype(np.float32),
         whole(regions.wetness(), np.ones(eye_mean.shape[1])).astype(np.float32),
+        whole(SETBACK_MM * sockets, SETBACK_MM * eyeball.periphery()).astype(np.float32),
     )
     return FaceModel(
         triangles.astype(np.int32),

@@ -47,6 +47,7 @@ class Skin:
             front * bell(np.maximum(beyond_lids, 0), 1.4) * step(13.5, 17, x) * step(48, 45, x)
         )
         self.forehead = front * spot(x, y, (0, 45), (55, 28))
+        self.throat = step(-95, -118, y) * step(-12, -35, z)
         self.nostrils = front * spot(x, y, (8.2, -42.6), (3.8, 1.9), 8)
 
         self.beard = step(
@@ -59,7 +60,7 @@ class Skin:
         )
         self.beard *= 1 - 0.7 * spot(x, y, (15, -82), (9, 6)).clip(0, 1)
         hairline_z = layout.Curve(
-            [-18, -10, 2, 22, 38, 60, 85], [-90, -68, -62, -56, -52, -52, -45]
+            [-18, -10, 2, 22, 38, 60, 85], [-90, -66, -57, -49, -46, -46, -42]
         )
         self.scalp = step(8, -12, z - hairline_z(y)) * step(-20, -4, y) * (1 - self.ears)
 
@@ -72,19 +73,20 @@ class Skin:
     def mean(self) -> np.ndarray:
         """The mean face's colour (6, N)."""
         rng = stream("mottling")
-        blood = 0.38 * self.cheeks + 0.36 * self.nose + 0.55 * self.ears + 0.9 * self.lid_rims
-        blood += 0.15 * self.sockets + 0.95 * self.lips + 0.6 * self.mouth
-        blood += 0.07 * layout.waves(self._chart, 5, rng, 48) + 0.05 * layout.waves(
+        blood = 0.44 * self.cheeks + 0.36 * self.nose + 0.55 * self.ears + 0.9 * self.lid_rims
+        blood += 0.15 * self.sockets + 1.0 * self.lips + 0.6 * self.mouth
+        blood += 0.09 * layout.waves(self._chart, 5, rng, 48) + 0.05 * layout.waves(
             self._chart, 2, rng, 48
         )
         shade = (
-            0.36 * self.sockets + 0.2 * self.under_eyes + 0.38 * self.lips + 0.2 * self.upper_lip
+            0.46 * self.sockets + 0.24 * self.under_eyes + 0.45 * self.lips + 0.32 * self.upper_lip
         )
-        shade += 0.5 * self.mouth + 1.7 * self.nostrils + 0.13 * self.beard + 1.0 * self.scalp
-        yellow = 0.12 * self.forehead - 0.3 * self.lips - 0.1 * self.under_eyes
-        hair = 1.7 * self.brows - 0.15 * self.around_brows + 2.4 * self.scalp + 0.02 * self.beard
-        colour = log_odds(0.56, 0.33, 0.225) + BLOOD * blood + SHADE * shade + YELLOW * yellow
-        return colour + HAIR * hair + WRINKLES * 0.08 + SPOTS * 0.08
+        shade += 0.5 * self.mouth + 1.7 * self.nostrils + 0.09 * self.beard + 1.0 * self.scalp
+        shade += 0.22 * self.throat
+        yellow = 0.12 * self.forehead - 0.2 * self.lips - 0.1 * self.under_eyes
+        hair = 1.65 * self.brows - 0.15 * self.around_brows + 2.4 * self.scalp
+        colour = log_odds(0.57, 0.345, 0.245) + BLOOD * blood + SHADE * shade + YELLOW * yellow
+        return colour + HAIR * hair + WRINKLES * 0.03 + SPOTS * 0.1
 
     def wetness(self) -> np.ndarray:
         return 0.3 * self.lips * (1 - self.upper_lip) + 0.12 * self.nose + 0.4 * self.lid_rims
@@ -95,15 +97,15 @@ class Skin:
         rng = stream("complexion")
         hair = 0.3 * self.brows + 0.4 * self.scalp
         named = {
-            "masculinity": HAIR * (0.1 * self.beard + 0.18 * self.around_brows)
-            + SHADE * (0.06 + 0.1 * self.beard - 0.06 * self.lips)
-            - BLOOD * 0.17 * self.lips,
+            "masculinity": HAIR * (0.09 * self.beard + 0.2 * self.around_brows + 0.1 * self.brows)
+            + SHADE * (0.08 + 0.1 * self.beard - 0.1 * self.lips - 0.3 * self.lid_rims)
+            - BLOOD * 0.2 * self.lips,
             "age": WRINKLES * 0.15
             + SPOTS * 0.04
             - HAIR * 0.5 * hair
             + SHADE * (0.12 * self.under_eyes + 0.06 * self.sockets)
             - BLOOD * 0.1 * self.lips,
-            "skin tone": MELANIN * 0.68 * (1 - 0.1 * self.lips)
+            "skin tone": MELANIN * 0.76 * (1 - 0.04 * self.lips)
             + HAIR * 0.5 * hair
             - BLOOD * 0.08 * (self.cheeks + self.lips),
             "ruddiness": BLOOD * (0.06 + 0.05 * self.cheeks),

@@ -1,20 +1,16 @@
-#version 330
 // Lights each vertex, in linear light. The meshes are nearly as fine as the pixels, so lighting
 // each fragment would cost far more and look the same.
 
 uniform mat4 projection;
 uniform vec3 camera;
 uniform vec3 light;
-uniform bool painted; // colours are log-odds of the ceiling, rather than sRGB
-uniform vec3 ceiling;
+uniform vec3 ceiling; // PAINTED colours are log-odds of this; others are sRGB
 
 in float x, y, z, nx, ny, nz, red, green, blue, hair, wrinkles, spots;
 in vec2 uv;
-in vec3 surface; // wetness, and the shares of key and ambient light that reach the vertex
+in vec4 surface; // wetness; the shares of key and ambient light that reach the vertex; setback
 
-out vec3 code;
-out vec3 amounts;
-out vec2 texel;
+noperspective out vec4 code_u, amounts_v; // packed, because software pays for each vector
 
 vec3 to_linear(vec3 c) {
     return mix(c / 12.92, pow((c + 0.055) / 1.055, vec3(2.4)), step(0.04045, c));
@@ -33,19 +29,20 @@ void main() {
     vec3 position = vec3(x, y, z), normal = vec3(nx, ny, nz), colour = vec3(red, green, blue);
     vec3 view = normalize(camera - position);
     float wet = surface.x, facing = max(dot(normal, view), 0.0);
-    vec3 albedo = painted ? ceiling / (1.0 + exp(-colour)) : to_linear(clamp(colour, 0.0, 1.0));
+    vec3 albedo = PAINTED == 1 ? ceiling / (1.0 + exp(-colour)) : to_linear(clamp(colour, 0.0, 1.0));
 
+    // What the mean face's lids hide, wider eyes show, so an eye is never in full shade.
+    vec2 lit = max(surface.yz, 0.45 * step(0.99, wet));
     float key = max(dot(normal, light) + 0.1, 0.0) / 1.1;
-    vec3 diffuse = 0.86 * bleed(key * key * surface.y)
-        + (0.10 + 0.26 * facing) * bleed(surface.z * surface.z);
+    vec3 diffuse = 0.86 * bleed(key * key * lit.x)
+        + (0.10 + 0.26 * facing) * bleed(lit.y * lit.y);
 
     float mirror = max(dot(normal, normalize(light + view)), 1e-4);
-    float sheen = 0.028 * pow(mirror, 14.0) + (0.04 + 0.25 * wet) * pow(mirror, 70.0);
-    float glint = 1.3 * pow(mirror, 520.0);
-    float gloss = surface.y * mix(sheen, glint, smoothstep(0.7, 1.0, wet));
+    float sheen = 0.024 * pow(mirror, 12.0) + (0.03 + 0.25 * wet) * pow(mirror, 55.0);
+    float glint = 0.9 * pow(mirror, 620.0);
+    float gloss = lit.x * mix(sheen, glint, smoothstep(0.7, 1.0, wet));
 
-    code = to_srgb(max(albedo * diffuse + gloss, 1e-6));
-    amounts = vec3(hair, wrinkles, spots);
-    texel = uv;
-    gl_Position = projection * vec4(position, 1.0);
+    code_u = vec4(to_srgb(max(albedo * diffuse + gloss, 1e-6)), uv.x);
+    amounts_v = vec4(max(vec3(hair, wrinkles, spots), 0.0), uv.y);
+    gl_Position = projection * vec4(position - surface.w * view, 1.0);
 }

@@ -1,4 +1,3 @@
-#version 330
 // One triangle that covers the image.
 
 in vec2 corner;
