@@ -15,11 +15,12 @@ from pathlib import Path
 
 import numpy as np
 from mne.preprocessing import infomax as mne_infomax
+from scipy.stats import logistic
 from threadpoolctl import threadpool_limits
 
 from analysis.models.hebbian.rule import Rule, random_weights, shuffled_epochs, train
-from analysis.models.images import read_people
-from analysis.models.infomax.representations import SAMPLED_PIXELS, Eigenfaces, Logistic, infomax
+from analysis.models.infomax.representations import SAMPLED_PIXELS, Eigenfaces, infomax
+from analysis.models.learning.images import read_people
 from benchmarks.measure import Measurement, seconds
 from tests.analysis.learning.orl import write_orl
 from tests.analysis.learning.plain_rule import plain_train
@@ -50,7 +51,7 @@ def _ica(name: str, signals: np.ndarray) -> Iterator[Measurement]:
             unmixing = infomax(white, np.random.default_rng(0))[0]
         else:
             unmixing = mne_infomax(white.T, extended=False, rng=0, verbose="error")
-        density = Logistic().log_lik(unmixing @ white).sum(axis=0).mean()
+        density = -logistic.logpdf(unmixing @ white).sum(axis=0).mean()
         losses[ours] = density - np.linalg.slogdet(unmixing)[1]
 
     ratio = seconds(lambda: solve(False), 2) / seconds(lambda: solve(True), 2)

@@ -1,0 +1,1 @@
+"""Models as observers on the pair task: `analysis.pairs --images` and `--predictions`."""

@@ -60,6 +60,10 @@ def compare_models(
         "similarities, negate them."
         for row in ranking.scores[ranking.scores["ci_high"] < 0].itertuples()
     ]
+    warnings += [
+        f"Model {model} gives every pair the same distance, so it has no score."
+        for model in distances.columns[distances.nunique() == 1]
+    ]
     compared = pairs.loc[distances.index, ["stimulus_set", "pair"]].assign(
         dissimilarity=means.groupby("item")["dissimilarity"].mean()
     )

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from analysis.image_models.scores import MIN_PAIRS
 from analysis.models.hebbian import network
 from analysis.models.hebbian.rule import respond
-from analysis.models.images import files_below, from_rgb, read_images
 from analysis.models.infomax.representations import Eigenfaces, architecture_1, architecture_2
+from analysis.models.learning.images import files_below, from_rgb, read_images
 from analysis.trials.selection import listed
 from stimuli.errors import UserError
 from stimuli.models import load_model

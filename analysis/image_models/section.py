@@ -56,7 +56,7 @@ def add_comparison(report: Report, comparison: Comparison) -> None:
     section.table(
         "model_tests",
         ranking.tests,
-        "Paired tests between every two models, with uncorrected 95% intervals.",
+        "Paired tests between every two models. The 95% intervals are not corrected.",
         collapsed=True,
     )
     rows = ceil(min(models, MOST_PANELS) / PANELS_ACROSS)
@@ -83,7 +83,7 @@ def _findings(comparison: Comparison) -> list[str]:
     if np.isnan(best["rho"]):
         return ["The models cannot be compared, as the judgements or the distances do not vary."]
     rho, low, high = (number_text(best[name], 3) for name in ("rho", "ci_low", "ci_high"))
-    rivals = ranking.tests[ranking.tests["better"] == best["model"]]
+    rivals = ranking.tests[ranking.tests["better"] == best["model"]].dropna(subset="difference")
     beaten = rivals["p_bonferroni"] < ALPHA
     verdicts = [
         f"{words} {listed(rivals['worse'][chosen])}"
@@ -92,9 +92,10 @@ def _findings(comparison: Comparison) -> list[str]:
     ]
     first = (
         f"Of {len(ranking.scores)} models, {best['model']} predicted the judgements of "
-        f"{len(comparison.pairs)} pairs best (mean ρ = {rho}, 95% CI [{low}, {high}]). In "
-        f"Bonferroni-corrected paired tests it {', but '.join(verdicts)}."
+        f"{len(comparison.pairs)} pairs best (mean ρ = {rho}, 95% CI [{low}, {high}])."
     )
+    if verdicts:
+        first += f" In Bonferroni-corrected paired tests it {', but '.join(verdicts)}."
     if np.isnan(ranking.ceiling.lower):
         return [first, "A noise ceiling for the models needs two participants with common pairs."]
     p = best["p_ceiling_bonferroni"]
@@ -123,6 +124,7 @@ def plot_scatter(comparison: Comparison, axes: np.ndarray) -> None:
     for ax, model in zip(axes.flat, models, strict=False):
         ax.plot(comparison.distances[model], comparison.pairs["dissimilarity"], ".", ms=2.5)
         ax.set(title=literal(model), xlabel="Model's distance")
+        ax.locator_params(axis="x", nbins=3)
     for ax in axes.flat[len(models) :]:
         ax.set_axis_off()
     for ax in axes[:, 0]:

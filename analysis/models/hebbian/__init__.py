@@ -1,0 +1,1 @@
+"""The competitive Hebbian networks of Wallis (2013)."""

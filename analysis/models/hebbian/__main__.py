@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from analysis.models.images_options import ImageFolder, Model, ModelPath, Seeds
+from analysis.models.learning.options import ImageFolder, Model, ModelPath, Seeds
 from analysis.options import NoFigures, Out
 from stimuli.command import run
 

@@ -10,7 +10,7 @@ from scipy.cluster import hierarchy
 from analysis.models.hebbian import face_space, groups
 from analysis.models.hebbian.face_space import Pools
 from analysis.models.hebbian.groups import Groups, Outputs
-from analysis.models.images_figures import band, gallery
+from analysis.models.learning.panels import band, gallery
 from analysis.report.style import BLACK, BLUE, COLOURS, GREY, SKY, VERMILION
 
 _GROUPS = (("own", BLUE), ("other", VERMILION))
@@ -80,7 +80,8 @@ def plot_clusters(outputs: Outputs, other: np.ndarray, axes: np.ndarray) -> None
         if members.any():
             axes[0].plot(places[members], 0 * places[members], ".", color=colour, clip_on=False)
             axes[1].plot(*(left * spread)[members, :2].T, "o", color=colour, label=name, ms=4)
-    axes[0].set(xlabel="Faces", ylabel="Ward distance between outputs")
+    axes[0].set_xlabel("Faces", labelpad=8)
+    axes[0].set_ylabel("Ward distance between outputs")
     axes[1].set(xlabel="Principal component 1 of the outputs", ylabel="Principal component 2")
     axes[1].legend()
 

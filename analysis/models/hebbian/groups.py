@@ -8,7 +8,7 @@ from scipy.cluster import hierarchy
 
 from analysis.models.hebbian import network
 from analysis.models.hebbian.rule import respond
-from analysis.models.images import People, from_rgb
+from analysis.models.learning.images import People, from_rgb
 from analysis.trials.selection import listed
 from stimuli.errors import UserError
 from stimuli.geometry import random_pair, typical_radius
@@ -118,12 +118,15 @@ def tree(outputs: np.ndarray) -> np.ndarray:
 
 def clustered_share(outputs: np.ndarray, other: np.ndarray) -> np.ndarray:
     """By seed, the share of the rare faces that lie in clusters where they are the majority."""
-    shares = []
-    for run in outputs:
-        cluster = hierarchy.fcluster(tree(run), CLUSTERS, "maxclust")
-        majority = np.bincount(cluster, other) > np.bincount(cluster) / 2
-        shares.append(majority[cluster[other]].mean())
-    return np.array(shares)
+    return majority_share(
+        np.array([hierarchy.fcluster(tree(run), CLUSTERS, "maxclust") for run in outputs]), other
+    )
+
+
+def majority_share(labels: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """By seed, the share of the rare faces whose label (seeds, n) is mostly given to rare faces."""
+    alike = labels[:, other, None] == labels[:, None]
+    return (alike[..., other].sum(axis=-1) > alike.sum(axis=-1) / 2).mean(axis=1)
 
 
 def has_unique_code(outputs: np.ndarray) -> np.ndarray:

@@ -26,13 +26,21 @@ def edge_maps(images: np.ndarray) -> np.ndarray:
     identity = np.eye(IMAGE_PX, dtype=np.float32)
     blur, bend = (ndimage.gaussian_filter1d(identity, 2, 0, order, truncate=6) for order in (0, 2))
     shrink = ndimage.gaussian_filter1d(identity, 5, 0).reshape(MAP_PX, -1, IMAGE_PX).mean(axis=1)
+    # Scaling to 256 pixels is linear too, so it joins the filters of each axis.
+    down, across = (np.stack([blur, bend]) @ _scaling(side) for side in images.shape[1:])
     maps = np.empty((len(images), MAP_PX, MAP_PX), np.float32)
     for image, edges in zip(images, maps, strict=True):
-        square = np.asarray(Image.fromarray(image - image.min()).resize((IMAGE_PX, IMAGE_PX)))
-        edges[:] = shrink @ np.abs(bend @ square @ blur.T + blur @ square @ bend.T) @ shrink.T
+        laplacian = (down @ (image - image.min()) @ across[::-1].mT).sum(axis=0)
+        edges[:] = shrink @ np.abs(laplacian) @ shrink.T
         edges -= edges.min()
         edges /= edges.max() or 1
     return maps
+
+
+def _scaling(side_px: int) -> np.ndarray:
+    """The matrix (256, side_px) of Pillow's bicubic resizing along one axis."""
+    identity = Image.fromarray(np.eye(side_px, dtype=np.float32))
+    return np.asarray(identity.resize((side_px, IMAGE_PX)))
 
 
 def learn_local(maps: np.ndarray, rngs: Sequence[np.random.Generator]) -> np.ndarray:

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from analysis.models.claims import add_claims
 from analysis.models.hebbian import figures
 from analysis.models.hebbian.groups import clustered_share
 from analysis.models.hebbian.study import Study
+from analysis.models.learning.claims import add_claims
 from analysis.report import Report, Section
 
 

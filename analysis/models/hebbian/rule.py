@@ -11,6 +11,7 @@ import numpy as np
 
 KAPPA = 0.3
 INHIBITORS = 10  # only the most active neurons inhibit the others
+_SILENT = 1e-30  # a floor under γ_max − κ·γ_av, which a blank input would make 0
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,15 @@ def adjacency(neurons: int) -> np.ndarray:
 def respond(weights: np.ndarray, examples: np.ndarray) -> np.ndarray:
     """Outputs y (..., examples, neurons) for inputs (..., examples, inputs), without excitation."""
     activation = examples @ weights.mT
-    inhibition = _inhibition(activation, _ranks(activation))
-    return (activation - inhibition) / _scale(activation, inhibition)
+    left = inhibited(activation)
+    return left / np.maximum(activation.max(axis=-1, keepdims=True) - activation + left, _SILENT)
 
 
 def inhibited(activation: np.ndarray) -> np.ndarray:
     """γ − κ·γ_av: the output before it is scaled to the pool's most active neuron."""
-    return activation - _inhibition(activation, _ranks(activation))
+    order = np.argsort(-activation, kind="stable")
+    inhibition = np.take_along_axis(activation, order, -1) @ _inhibition(activation.shape[-1])
+    return activation - np.take_along_axis(inhibition, np.argsort(order), -1)
 
 
 def train(weights: np.ndarray, examples: np.ndarray, order: np.ndarray, rule: Rule) -> np.ndarray:
@@ -66,46 +69,40 @@ def train(weights: np.ndarray, examples: np.ndarray, order: np.ndarray, rule: Ru
     neurons, inputs = weights.shape[-2:]
     # NumPy's inner loop follows memory, so the longer of the two axes should lie along it.
     weights = weights.copy() if inputs > neurons else weights.mT.copy().mT
-    change = np.empty_like(weights)
-    rate_by_rank = (rule.rate * np.linspace(1, 0, neurons) ** rule.alpha).astype(weights.dtype)
+    change, gain = np.empty_like(weights), np.empty(weights.shape[:-1], weights.dtype)
+    # ε = μ·y·x + (1 − μ)·w is divided through by 1 − μ, which the normalisation undoes.
+    rate = rule.rate * np.linspace(1, 0, neurons) ** rule.alpha
+    rate_by_rank = (rate / (1 - rate)).astype(weights.dtype)
+    inhibits = _inhibition(neurons).astype(weights.dtype)
     touching = adjacency(neurons)
     neighbour_mean = touching / touching.sum(axis=0)
-    runs = np.arange(len(weights))
+    runs, firsts = np.arange(len(weights)), np.arange(0, gain.size, neurons)[:, None]
     for shown in order.T:
         example = examples[runs, shown]
-        activation = (weights @ example[..., None])[..., 0]
-        ranks = _ranks(activation)
-        inhibition = _inhibition(activation, ranks)
-        output = activation - inhibition
+        activation = (weights @ example[..., None]).reshape(-1, neurons)
+        # From here on, each row is a pool in order of rank, and `places` leads back.
+        places = (-activation).argsort(kind="stable") + firsts
+        ranked = activation.take(places)
+        inhibition = ranked @ inhibits
+        output = ranked - inhibition
         if rule.excitation:
-            output += rule.excitation * (activation @ neighbour_mean - inhibition)
-        output /= _scale(activation, inhibition)
-        rate = rate_by_rank[_ranks(output) if rule.rank_output else ranks]
-        # ε = μ·y·x + (1 − μ)·w, divided through by 1 − μ, which the normalisation undoes.
-        np.einsum("...n,...k->...nk", rate * output / (1 - rate), example, out=change)
-        weights += change
+            output += rule.excitation * ((activation @ neighbour_mean).take(places) - inhibition)
+        output /= np.maximum(ranked[:, :1] - inhibition, _SILENT)
+        if rule.rank_output:
+            again = (-output).argsort(kind="stable") + firsts
+            places, output = places.take(again), output.take(again)
+        gain.ravel()[places] = rate_by_rank * output
+        weights += np.einsum("...n,...k->...nk", gain, example, out=change)
         if output.min() < 0:
             np.maximum(weights, 0, out=weights)
         weights /= np.sqrt(np.einsum("...k,...k->...", weights, weights))[..., None]
     return weights
 
 
-def _ranks(values: np.ndarray) -> np.ndarray:
-    """0 for the largest value along the last axis, 1 for the next, and so on. Ties go in order."""
-    order = np.argsort(-values, kind="stable").reshape(-1, values.shape[-1])
-    ranks = np.empty_like(order)
-    ranks[np.arange(len(order))[:, None], order] = np.arange(order.shape[1])
-    return ranks.reshape(values.shape)
+def _inhibition(neurons: int) -> np.ndarray:
+    """The matrix that takes a pool's activations, in order of rank, to each neuron's κ·γ_av.
 
-
-def _inhibition(activation: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    """κ·γ_av, where γ_av is the mean of the ten most active neurons, less the neuron itself."""
-    inhibits = (ranks < INHIBITORS).astype(activation.dtype)
-    own = activation * inhibits
-    others = min(activation.shape[-1], INHIBITORS) - inhibits
-    return KAPPA * (own.sum(axis=-1, keepdims=True) - own) / others
-
-
-def _scale(activation: np.ndarray, inhibition: np.ndarray) -> np.ndarray:
-    """γ_max − κ·γ_av. A blank input would make it 0; the floor leaves that pool silent."""
-    return np.maximum(activation.max(axis=-1, keepdims=True) - inhibition, 1e-30)
+    γ_av is the mean of the ten most active neurons, less the neuron itself.
+    """
+    inhibits = (np.arange(neurons) < INHIBITORS)[:, None] & ~np.eye(neurons, dtype=bool)
+    return KAPPA * inhibits / inhibits.sum(axis=0)

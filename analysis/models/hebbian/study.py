@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, cpu_count, delayed
 
-from analysis.models.claims import Claim, claims_table
 from analysis.models.hebbian import face_space, groups
 from analysis.models.hebbian.face_space import Pools
 from analysis.models.hebbian.groups import Groups, Outputs
 from analysis.models.hebbian.network import IMAGE_PX
-from analysis.models.images import read_people
+from analysis.models.learning.claims import Claim, claims_table
+from analysis.models.learning.images import read_people
 from stimuli.errors import UserError
 from stimuli.settings import Faces
 
@@ -57,12 +58,17 @@ def simulate(
                 "The image network's claims about two groups are not tested. "
                 "Name each person of the rare group with --other."
             )
-    tuning = {size: face_space.learn_tuning(size, seeds) for size in face_space.POOL_SIZES}
-    races = face_space.learn_races(seeds)
-    sheets = {
-        name: face_space.learn_sheet(rule, seeds) for name, rule in face_space.SHEET_RULES.items()
-    }
+    jobs = [
+        delayed(face_space.learn_races)(seeds),
+        *(delayed(face_space.learn_tuning)(size, seeds) for size in face_space.POOL_SIZES),
+        *(delayed(face_space.learn_sheet)(rule, seeds) for rule in face_space.SHEET_RULES.values()),
+    ]
+    # Other processes train the three-input models while this one trains the image network.
+    pools = Parallel(min(cpu_count(), 4), return_as="generator", pre_dispatch="all")(jobs)
     outputs = groups.run_network(shown)
+    races, *rest = pools
+    tuning = dict(zip(face_space.POOL_SIZES, rest, strict=False))
+    sheets = dict(zip(face_space.SHEET_RULES, rest[len(tuning) :], strict=True))
     claims = [
         *tuning_claims(tuning),
         *race_claims(races),
@@ -178,6 +184,14 @@ def network_claims(outputs: Outputs, other: np.ndarray) -> Iterator[Claim]:
         "0.86 (6 of 7)",
         "Share of them in clusters, of six, where they are the majority",
         with_two_groups(lambda: groups.clustered_share(outputs.whole, other)),
+        above=0.5,
+    )
+    yield Claim(
+        "Fig. 9",
+        "The rare group has output neurons to itself",
+        "one neuron",
+        "Share of its faces whose winning neuron wins mostly for that group",
+        with_two_groups(lambda: groups.majority_share(outputs.whole.argmax(axis=-1), other)),
         above=0.5,
     )
     yield Claim(

@@ -1,0 +1,1 @@
+"""Information maximisation in face processing, after Bartlett."""

@@ -4,27 +4,28 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from analysis.models.images_figures import band, gallery
 from analysis.models.infomax import transfer
-from analysis.models.infomax.study import Study
+from analysis.models.infomax.study import Run, Study
 from analysis.models.infomax.transfer import PROPERTY, Transfer, sensitivity
+from analysis.models.learning.panels import band, gallery
 from analysis.report.style import BLUE, COLOURS, GREEN, GREY, VERMILION
 
 _PROPERTY = "Face property (SD)"
 
 
 def plot_bases(study: Study, axes: np.ndarray) -> None:
-    first, second = study.icas[0]
+    run = study.runs[0]
     rows = {
         "images": study.data.images[:: max(1, len(study.data.images) // 40)],
         "eigenfaces": study.eigenfaces.axes,
-        "ICA I": first.basis(study.eigenfaces),
-        "ICA II": second.basis(study.eigenfaces),
+        "ICA I": run.first.basis(study.eigenfaces),
+        "ICA II": run.second.basis(study.eigenfaces),
     }
     gallery(axes, {name: row.reshape(-1, *study.data.shape) for name, row in rows.items()})
 
 
-def plot_oja(cosines: np.ndarray, ax: Axes) -> None:
+def plot_oja(runs: list[Run], ax: Axes) -> None:
+    cosines = np.stack([run.oja_cosines for run in runs], axis=1)
     stages = np.arange(1, len(cosines) + 1) / len(cosines)
     for neuron, by_seed in enumerate(cosines.T):
         band(ax, 100 * stages, by_seed, f"neuron and eigenface {neuron + 1}", COLOURS[neuron])
@@ -45,10 +46,14 @@ def plot_recognition(accuracy: pd.DataFrame, ax: Axes) -> None:
 
 def plot_biases(curves: Transfer, axes: np.ndarray) -> None:
     cases = (
-        (curves.two_races, {"own": transfer.OWN, "other": transfer.OTHER}),
-        (curves.familiar, {"typical": transfer.TYPICAL, "atypical": transfer.ATYPICAL}),
+        ("Other-race effect", curves.two_races, {"own": transfer.OWN, "other": transfer.OTHER}),
+        (
+            "Atypicality bias",
+            curves.familiar,
+            {"typical": transfer.TYPICAL, "atypical": transfer.ATYPICAL},
+        ),
     )
-    for (density, percept), (curve, parents) in zip(axes, cases, strict=True):
+    for (density, percept), (title, curve, parents) in zip(axes, cases, strict=True):
         band(density, PROPERTY, sensitivity(curve), "", BLUE)
         band(percept, PROPERTY, curve, "", BLUE)
         for name, value in {**parents, "morph": sum(parents.values()) / 2}.items():
@@ -56,7 +61,7 @@ def plot_biases(curves: Transfer, axes: np.ndarray) -> None:
             colour = VERMILION if name == "morph" else GREY
             percept.plot([value, value, PROPERTY[0]], [0, height, height], "--", color=colour, lw=1)
             percept.text(value + 0.06, 0.03, name, rotation=90, color=colour)
-        density.set(xlabel=_PROPERTY, ylabel="Density of faces seen (per SD)")
+        density.set(title=title, xlabel=_PROPERTY, ylabel="Faces seen (share per SD)")
         percept.set(xlabel=_PROPERTY, ylabel="Percept", ylim=(0, 1.02))
 
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
+from sklearn.metrics import pairwise_distances_argmin
+from sklearn.preprocessing import normalize
 
-from analysis.models.images import People, from_rgb
+from analysis.models.learning.images import People, from_rgb
 from analysis.trials.selection import listed
 from stimuli.errors import UserError
 from stimuli.models import load_model
@@ -16,8 +17,14 @@ from stimuli.settings import Faces
 
 IMAGE_PX = 128  # larger images are scaled down to this
 METRICS = ("euclidean", "cosine")
-PEOPLE, VIEWS_EACH, VIEWS = 50, 10, 25
+PEOPLE, VIEWS = 50, 10
 RENDERED_PX = (80, 96)
+VIEW_DEG = {
+    "yaw_deg": (-8, 8),
+    "pitch_deg": (-4, 4),
+    "light_azimuth_deg": (-30, 30),
+    "light_elevation_deg": (10, 30),
+}
 
 
 @dataclass(frozen=True)
@@ -32,24 +39,19 @@ class Split:
 
 
 def rendered_people(faces: Faces) -> People:
-    """50 random faces, each in its own 10 of 25 random poses and lights."""
+    """50 random faces, each in the same 10 nearly frontal poses and lights.
+
+    So a test image's view is new for everyone, and cannot draw it to another person's image.
+    """
     rng = stream("infomax", "people")
     coefficients = rng.standard_normal((PEOPLE, load_model(faces).dimensions))
-    views = np.stack([rng.choice(VIEWS, VIEWS_EACH, replace=False) for _ in range(PEOPLE)])
-    pixels = np.empty((PEOPLE, VIEWS_EACH, *RENDERED_PX[::-1]), np.float32)
-    for view in np.unique(views):
-        changed = {
-            "yaw_deg": rng.uniform(-15, 15),
-            "pitch_deg": rng.uniform(-8, 8),
-            "light_azimuth_deg": rng.uniform(-45, 45),
-            "light_elevation_deg": rng.uniform(0, 40),
-        }
-        who, which = np.nonzero(views == view)
-        images = render_faces(faces.model_copy(update=changed), coefficients[who], RENDERED_PX)
-        pixels[who, which] = from_rgb(images, IMAGE_PX)
-    person = np.repeat(np.arange(PEOPLE), VIEWS_EACH)
-    names = [str(number + 1) for number in range(PEOPLE)]
-    return People(pixels.reshape(-1, *pixels.shape[2:]), person, names, [])
+    views = []
+    for _ in range(VIEWS):
+        view = faces.model_copy(update={name: rng.uniform(*VIEW_DEG[name]) for name in VIEW_DEG})
+        views.append(from_rgb(render_faces(view, coefficients, RENDERED_PX), IMAGE_PX))
+    pixels = np.stack(views, axis=1).reshape(-1, *RENDERED_PX[::-1])
+    person = np.repeat(np.arange(PEOPLE), VIEWS)
+    return People(pixels, person, [str(number + 1) for number in range(PEOPLE)], [])
 
 
 def split(people: People, train: int | None) -> Split:
@@ -74,11 +76,6 @@ def split(people: People, train: int | None) -> Split:
     )
 
 
-def distances(code: np.ndarray, training: np.ndarray, metric: str) -> np.ndarray:
-    """(test images, training images). A code of all zeros is at right angles to every other."""
-    return np.nan_to_num(cdist(code[~training], code[training], metric), nan=1)
-
-
 def discriminability(code: np.ndarray, person: np.ndarray) -> np.ndarray:
     """Each component's variance between people over its variance within them."""
     means = pd.DataFrame(code).groupby(person).transform("mean").to_numpy()
@@ -101,24 +98,20 @@ def recognise(codes: dict[str, np.ndarray], data: Split, seed: int) -> pd.DataFr
     variants = {"": codes}
     if len(known) > len(set(known)):
         variants["-selected"] = {name: most_discriminating(c, data) for name, c in codes.items()}
+    tested = np.bincount(truth)
     tables = []
     for suffix, variant in variants.items():
-        found = {
-            (name, metric, code.shape[1]): distances(code, data.training, metric)
-            for name, code in variant.items()
-            for metric in METRICS
-        }
-        size = variant["ica-1"].shape[1]
-        first, second = (found[name, "cosine", size] for name in ("ica-1", "ica-2"))
-        found["ica-combined", "cosine", 2 * size] = first + second
-        for (name, metric, components), distance in found.items():
-            correct = pd.Series(known[distance.argmin(axis=1)] == truth).groupby(truth)
-            tables.append(
-                correct.agg(tested="size", correct="sum")
-                .reset_index(names="person")
-                .assign(representation=name + suffix, metric=metric, components=components)
+        # The cosine between codes of unit length, joined, is the mean of their cosines.
+        combined = np.hstack([normalize(variant[name]) for name in ("ica-1", "ica-2")])
+        rows = [(name, code, metric) for name, code in variant.items() for metric in METRICS]
+        for name, code, metric in [*rows, ("ica-combined", combined, "cosine")]:
+            nearest = pairwise_distances_argmin(
+                code[~data.training], code[data.training], metric=metric
             )
-    return pd.concat(tables, ignore_index=True).assign(seed=seed)
+            labels = {"representation": name + suffix, "metric": metric}
+            counts = {"tested": tested, "correct": np.bincount(truth, known[nearest] == truth)}
+            tables.append(pd.DataFrame({**labels, "components": code.shape[1], **counts}))
+    return pd.concat(tables).reset_index(names="person").query("tested > 0").assign(seed=seed)
 
 
 def accuracy_table(scores: pd.DataFrame) -> pd.DataFrame:

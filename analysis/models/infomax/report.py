@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from analysis.models.claims import add_claims
 from analysis.models.infomax import figures
 from analysis.models.infomax.study import Study
+from analysis.models.learning.claims import add_claims
 from analysis.report import Report, Section
 from analysis.stats import counted
 
@@ -16,7 +16,7 @@ def build_report(study: Study) -> Report:
         banner="Simulation: these are a model's responses, and no person's.",
         warnings=study.warnings,
         findings=[_recognition_finding(study)],
-        settings={"Seeds": f"0 to {len(study.icas) - 1}", "Faces": study.source},
+        settings={"Seeds": f"0 to {len(study.runs) - 1}", "Faces": study.source},
     )
     add_claims(report, study.claims)
     _recognition(study, report.section("Recognition"))
@@ -69,7 +69,7 @@ def _recognition(study: Study, section: Section) -> None:
     )
     section.figure(
         "oja",
-        partial(figures.plot_oja, study.oja_cosines),
+        partial(figures.plot_oja, study.runs),
         "Hebbian neurons turn towards the leading eigenfaces (mean ± SD over seeds). That is slow "
         "where two eigenfaces explain nearly the same variance.",
         size_in=(5.5, 3.2),

@@ -4,7 +4,7 @@ Images are rows of pixels.
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from sklearn.decomposition import PCA
 SAMPLED_PIXELS = 3000  # architecture I's observations; neighbouring pixels add little but time
 TOLERANCE = 1e-3  # on the largest entry of the relative gradient
 MAX_ITERATIONS = 1000
+OJA_STAGES, OJA_UPDATES = 20, 150  # the rate falls after each stage
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Ica:
 
     def basis(self, eigenfaces: Eigenfaces) -> np.ndarray:
         """The basis images (components, pixels) that the code weights."""
-        return np.linalg.solve(self.recode, eigenfaces.axes)
+        return np.linalg.inv(self.recode) @ eigenfaces.axes
 
 
 def architecture_1(eigenfaces: Eigenfaces, rng: np.random.Generator) -> Ica:
@@ -67,15 +68,18 @@ def architecture_2(coordinates: np.ndarray, rng: np.random.Generator) -> Ica:
 
 
 class Logistic:
-    """The source density of Bell and Sejnowski's rule. Picard's default is 1/cosh instead."""
+    """The source density of Bell and Sejnowski's rule. Picard's default is 1/cosh instead.
+
+    Single precision is ample for `TOLERANCE`, and saves a third of the time.
+    """
 
     def log_lik(self, sources: np.ndarray) -> np.ndarray:
         """Minus the log density, which is what Picard means by this name."""
-        size = np.abs(sources)
-        return size + 2 * np.log(1 + np.exp(-size))
+        size = np.abs(sources, dtype=np.float32)
+        return (size + 2 * np.log(1 + np.exp(-size))).astype(float)
 
     def score_and_der(self, sources: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        score = np.tanh(sources / 2)
+        score = np.tanh(sources.astype(np.float32) / 2)
         return score, (1 - score**2) / 2
 
 
@@ -85,7 +89,7 @@ def infomax(signals: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, 
     `signals` is (variables, observations). They are not centred, and W is not held to a rotation.
     """
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # we return that instead
-        whitening, unmixing, _, iterations = picard(
+        whitening, unmixing, sources = picard(
             signals.astype(float),
             fun=Logistic(),
             check_fun=False,
@@ -94,27 +98,25 @@ def infomax(signals: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, 
             extended=False,
             tol=TOLERANCE,
             max_iter=MAX_ITERATIONS,
-            return_n_iter=True,
+            lambda_min=0.1,  # a firmer floor under the Hessian spares most failed steps on faces
             random_state=int(rng.integers(2**32)),
         )
-    return unmixing @ whitening, iterations < MAX_ITERATIONS - 1
+    gradient = Logistic().score_and_der(sources)[0] @ sources.T / sources.shape[1]
+    return unmixing @ whitening, np.abs(gradient - np.eye(len(sources))).max() < TOLERANCE
 
 
-def oja(images: np.ndarray, neurons: int, rngs: Sequence[np.random.Generator]) -> np.ndarray:
-    """Weights (stages, runs, neurons, pixels) as Oja's rule learns from one image at a time.
+def oja(images: np.ndarray, neurons: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Weights (neurons, pixels) after each stage, as Oja's rule learns from one image at a time.
 
     Δw = η·y·(x − y·w). Each later neuron learns from what the earlier ones leave of x.
     """
-    stages, updates = 20, 150
     centred = images - images.mean(axis=0)
     centred /= np.linalg.norm(centred, axis=1).max()  # keeps the rule stable at any contrast
-    weights = np.stack([rng.standard_normal((neurons, images.shape[1])) for rng in rngs])
-    weights = (weights / np.linalg.norm(weights, axis=-1, keepdims=True)).astype(images.dtype)
-    history = []
-    for rate in np.geomspace(0.6, 0.03, stages).tolist():
-        for run, rng in zip(weights, rngs, strict=True):
-            for image in centred[rng.integers(len(images), size=updates)]:
-                output = run @ image
-                run += rate * (np.outer(output, image) - np.tril(np.outer(output, output)) @ run)
-        history.append(weights.copy())
-    return np.stack(history)
+    weights = rng.standard_normal((neurons, images.shape[1])).astype(images.dtype)
+    weights /= np.linalg.norm(weights, axis=1, keepdims=True)
+    so_far = np.tri(neurons, dtype=images.dtype)
+    for rate in np.geomspace(0.6, 0.03, OJA_STAGES).tolist():
+        for image in centred[rng.integers(len(images), size=OJA_UPDATES)]:
+            output = weights @ image
+            weights += (rate * output)[:, None] * (image - (so_far * output) @ weights)
+        yield weights.copy()

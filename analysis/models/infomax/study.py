@@ -9,8 +9,6 @@ import pandas as pd
 from joblib import Parallel, cpu_count, delayed
 from scipy.stats import kurtosis
 
-from analysis.models.claims import Claim, claims_table
-from analysis.models.images import read_people
 from analysis.models.infomax import recognition, transfer
 from analysis.models.infomax.recognition import Split
 from analysis.models.infomax.representations import (
@@ -21,6 +19,8 @@ from analysis.models.infomax.representations import (
     oja,
 )
 from analysis.models.infomax.transfer import ADAPTER, Transfer, at, sensitivity
+from analysis.models.learning.claims import Claim, claims_table
+from analysis.models.learning.images import read_people
 from stimuli.errors import UserError
 from stimuli.seeds import stream
 from stimuli.settings import Faces
@@ -30,13 +30,22 @@ OJA_NEURONS = 3
 
 
 @dataclass(frozen=True)
+class Run:
+    """What one seed learnt, and how well it recognised each person."""
+
+    first: Ica
+    second: Ica
+    oja_cosines: np.ndarray  # (stages, neurons): |cos| between a neuron's weights and its eigenface
+    scores: pd.DataFrame
+
+
+@dataclass(frozen=True)
 class Study:
     """What was learnt, and the tables `recognition` and `claims`."""
 
     data: Split
     eigenfaces: Eigenfaces
-    icas: list[tuple[Ica, Ica]]  # architectures I and II, by seed
-    oja_cosines: np.ndarray  # (stages, seeds, neurons): |cos| between weights and eigenface
+    runs: list[Run]
     transfer: Transfer
     recognition: pd.DataFrame
     claims: pd.DataFrame
@@ -66,31 +75,22 @@ def simulate(
     eigenfaces = _eigenfaces(data, components)
     coordinates = eigenfaces.code(data.images)
     workers = min(cpu_count(), max(1, seeds // 4))  # a worker takes a few seeds' time to start
-    icas = Parallel(workers)(
-        delayed(_both_icas)(eigenfaces, coordinates[data.training], seed) for seed in range(seeds)
+    runs = Parallel(workers)(
+        delayed(_run)(data, eigenfaces, coordinates, seed) for seed in range(seeds)
     )
-    scores = pd.concat(
-        recognition.recognise(_codes(coordinates, eigenfaces, *pair), data, seed)
-        for seed, pair in enumerate(icas)
-    )
-    leading = eigenfaces.axes[:OJA_NEURONS]
-    rngs = [stream(seed, "infomax", "oja") for seed in range(seeds)]
-    weights = oja(data.images[data.training], len(leading), rngs)
-    cosines = np.abs((weights * leading).sum(axis=-1)) / np.linalg.norm(weights, axis=-1)
+    scores = pd.concat(run.scores for run in runs)
     curves = transfer.learn_transfer(seeds)
     claims = [
-        *learning_claims(eigenfaces, icas, coordinates[~data.training], cosines),
+        *learning_claims(eigenfaces, runs, coordinates[~data.training]),
         *recognition_claims(scores),
         *bias_claims(curves),
         *adaptation_claims(curves),
     ]
     warnings = list(data.warnings)
-    if stopped := sum(not ica.converged for pair in icas for ica in pair):
+    if stopped := sum(not ica.converged for run in runs for ica in (run.first, run.second)):
         warnings.append(f"{stopped} of the {2 * seeds} ICA runs stopped before they converged.")
     accuracy = recognition.accuracy_table(scores)
-    return Study(
-        data, eigenfaces, icas, cosines, curves, accuracy, claims_table(claims), source, warnings
-    )
+    return Study(data, eigenfaces, runs, curves, accuracy, claims_table(claims), source, warnings)
 
 
 def _eigenfaces(data: Split, components: int | None) -> Eigenfaces:
@@ -104,51 +104,50 @@ def _eigenfaces(data: Split, components: int | None) -> Eigenfaces:
     return eigenfaces
 
 
-def _both_icas(eigenfaces: Eigenfaces, learnt: np.ndarray, seed: int) -> tuple[Ica, Ica]:
-    rng = stream(seed, "infomax", "ica")
-    return architecture_1(eigenfaces, rng), architecture_2(learnt, rng)
-
-
-def _codes(
-    coordinates: np.ndarray, eigenfaces: Eigenfaces, first: Ica, second: Ica
-) -> dict[str, np.ndarray]:
-    return {
+def _run(data: Split, eigenfaces: Eigenfaces, coordinates: np.ndarray, seed: int) -> Run:
+    rng = stream(seed, "infomax", "learning")
+    first, second = architecture_1(eigenfaces, rng), architecture_2(coordinates[data.training], rng)
+    codes = {
         "eigenfaces": coordinates,
         "whitened-pca": coordinates / eigenfaces.sd,
         "ica-1": coordinates @ first.recode,
         "ica-2": coordinates @ second.recode,
     }
+    leading = eigenfaces.axes[:OJA_NEURONS]
+    cosines = [
+        np.vecdot(weights, leading) / np.linalg.norm(weights, axis=1)
+        for weights in oja(data.images[data.training], len(leading), rng)
+    ]
+    return Run(first, second, np.abs(cosines), recognition.recognise(codes, data, seed))
 
 
-def learning_claims(
-    eigenfaces: Eigenfaces, icas: list[tuple[Ica, Ica]], unseen: np.ndarray, cosines: np.ndarray
-) -> Iterator[Claim]:
+def learning_claims(eigenfaces: Eigenfaces, runs: list[Run], unseen: np.ndarray) -> Iterator[Claim]:
+    def locality(ica: Ica) -> float:
+        return kurtosis(ica.basis(eigenfaces), axis=1).mean()
+
     yield Claim(
         "section 4",
         "A Hebbian rule (Oja's) learns the first eigenface",
         "1",
         "Cosine between its weights and that eigenface, unsigned",
-        cosines[-1, :, 0],
+        np.array([run.oja_cosines[-1, 0] for run in runs]),
         above=0.95,
-    )
-    locality = np.array(
-        [[kurtosis(ica.basis(eigenfaces), axis=1).mean() for ica in pair] for pair in icas]
     )
     yield Claim(
         "Fig. 7",
         "Architecture I's basis images are local, and II's are global",
         "more local",
         "Kurtosis of a basis image's pixels, I minus II",
-        locality[:, 0] - locality[:, 1],
+        np.array([locality(run.first) - locality(run.second) for run in runs]),
         above=0,
     )
-    sparser = [(kurtosis(unseen @ ica.recode) - kurtosis(unseen)).mean() for _, ica in icas]
+    sparser = ((kurtosis(unseen @ run.second.recode) - kurtosis(unseen)).mean() for run in runs)
     yield Claim(
         "section 3",
         "Architecture II's code is sparse",
         "sparse",
         "Kurtosis of a component over the test images, II minus eigenfaces",
-        np.array(sparser) if len(unseen) >= 10 else None,
+        np.fromiter(sparser, float) if len(unseen) >= 10 else None,
         above=0,
     )
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.models.claims import Claim, claims_table
+from analysis.models.learning.claims import Claim, claims_table
 
 
 def row(values, **bounds):

@@ -192,7 +192,9 @@ def test_predictions_alone_through_the_command(tmp_path):
     scores = pd.read_csv(tmp_path / "out" / "model_scores.csv")
     assert list(scores["model"]) == ["mine", "face-space"]
     assert scores["ceiling_lower"][0] < scores["rho"][0] < scores["ceiling_upper"][0]
-    assert list(scores["p_ceiling_bonferroni"] < 0.05) == [False, True]
+    np.testing.assert_allclose(scores["below_ceiling"], scores["ceiling_lower"] - scores["rho"])
+    assert scores["p_ceiling_bonferroni"][1] == pytest.approx(2 * scores["p_ceiling"][1])
+    assert scores["p_ceiling_bonferroni"][1] < 0.001
     assert pd.read_csv(tmp_path / "out" / "model_tests.csv")["p_bonferroni"][0] < 0.001
 
 
@@ -210,6 +212,16 @@ def test_several_models_in_one_file_and_one_participant(tmp_path):
     assert "needs two participants" in report.findings[1]
     for warning, words in zip(report.warnings, ["A001", "Z9", "opposite"], strict=True):
         assert words in warning
+
+
+def test_a_model_that_never_varies_is_named_and_not_compared(tmp_path):
+    pairs = design(12)
+    pairs.assign(distance=1).to_csv(tmp_path / "flat.csv")
+    report = Report("Pairs", "pairs")
+    comparison = compare_models(Judgements.of(judged(pairs)), predictions=tmp_path / "flat.csv")
+    add_comparison(report, comparison)
+    assert report.warnings == ["Model flat gives every pair the same distance, so it has no score."]
+    assert "flat" not in report.findings[0]
 
 
 @pytest.mark.parametrize(

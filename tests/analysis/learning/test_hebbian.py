@@ -3,12 +3,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from scipy import ndimage
 
-from analysis.models.claims import claims_table
 from analysis.models.hebbian import face_space, groups, network, study
 from analysis.models.hebbian.rule import Rule, random_weights, respond, shuffled_epochs, train
-from analysis.models.images import People
+from analysis.models.learning.claims import claims_table
+from analysis.models.learning.images import People
 from stimuli.errors import UserError
 from stimuli.settings import Faces
 from tests.analysis.learning.plain_rule import plain_train
@@ -71,9 +72,11 @@ def test_discrimination_ends_halfway_between_two_neurons():
     assert (steps[0], steps[45], steps[180]) == (5, 7, 10)
 
 
-def test_edge_maps_equal_scipy_filters():
-    image = ndimage.gaussian_filter(np.random.default_rng(0).random((256, 256)), 3)
-    edges = ndimage.gaussian_filter(np.abs(ndimage.gaussian_laplace(image, 2, truncate=6)), 5)
+@pytest.mark.parametrize("shape", [(256, 256), (112, 92)])
+def test_edge_maps_equal_scipy_filters(shape):
+    image = ndimage.gaussian_filter(np.random.default_rng(0).random(shape, np.float32), 3)
+    square = np.asarray(Image.fromarray(image).resize((256, 256)), float)
+    edges = ndimage.gaussian_filter(np.abs(ndimage.gaussian_laplace(square, 2, truncate=6)), 5)
     small = edges.reshape(64, 4, 64, 4).mean(axis=(1, 3))
     maps = network.edge_maps(np.stack([image, np.ones_like(image)]).astype(np.float32))
     np.testing.assert_allclose(maps[0], (small - small.min()) / np.ptp(small), atol=2e-3)
@@ -101,6 +104,11 @@ def test_clustering_finds_a_separate_group_and_not_a_mixed_one():
     outputs[0, other] += 20
     outputs[1] = np.tile(outputs[1, :7], (8, 1))[:50]
     assert groups.clustered_share(outputs, other).tolist() == [1, 0]
+
+
+def test_a_label_belongs_to_the_rare_group_only_with_a_majority():
+    labels = np.array([[0, 0, 1, 2, 0, 1, 2, 2], [0, 0, 0, 0, 0, 0, 0, 3]])
+    assert groups.majority_share(labels, np.arange(8) >= 4).tolist() == [0.5, 0.25]
 
 
 def test_halves_are_exchanged_within_a_group():

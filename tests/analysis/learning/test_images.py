@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from analysis.models import images
-from analysis.models.images import from_rgb, read_people
+from analysis.models.learning import images
+from analysis.models.learning.images import from_rgb, read_people
 from stimuli.errors import UserError
 
 RAMP = np.linspace(0, 255, 30 * 20).reshape(30, 20).astype(np.uint8)
@@ -36,9 +36,16 @@ def test_every_way_of_saving_gives_the_same_pixels(tmp_path):
     save(tmp_path, "e/deep.png", Image.fromarray(RAMP.astype(np.uint16) * 257))
     save(tmp_path, "f/phone.jpg", grey.rotate(90, expand=True), exif=turned, quality=98)
     save(tmp_path, "g/large.tif", grey.resize((60, 90)))
+    save(tmp_path, "h/float.tif", Image.fromarray(RAMP / np.float32(255)))
+    save(tmp_path, "i/levels.tif", grey.convert("F"))
+    save(tmp_path, "j/print.jpg", grey.convert("CMYK"), quality=98)
+    save(tmp_path, "k/phone.tif", grey.rotate(90, expand=True), exif=turned)
+    save(tmp_path, "l/camera.jpg", grey.resize((600, 900)).rotate(90, expand=True), exif=turned)
     people = read_people(tmp_path, 64)
-    np.testing.assert_allclose(people.pixels, np.tile(RAMP / 255, (7, 1, 1)), atol=0.02)
-    assert people.warnings == ["Scaled and cropped to match 20×30 pixels: g/large.tif."]
+    np.testing.assert_allclose(people.pixels, np.tile(RAMP / 255, (12, 1, 1)), atol=0.02)
+    assert people.warnings == [
+        "Scaled and cropped to match 20×30 pixels: g/large.tif, l/camera.jpg."
+    ]
 
 
 def test_rendered_faces_match_their_saved_files(tmp_path):

@@ -1,16 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from picard import picard
-from picard.densities import check_density
 from PIL import Image
-from scipy import special, stats
+from scipy import spatial, special, stats
 
-from analysis.models.claims import claims_table
-from analysis.models.images import read_people
-from analysis.models.infomax import recognition, study, transfer
+from analysis.models.infomax import recognition, representations, study, transfer
 from analysis.models.infomax.representations import (
     Eigenfaces,
     Logistic,
@@ -19,6 +16,8 @@ from analysis.models.infomax.representations import (
     infomax,
     oja,
 )
+from analysis.models.learning.claims import claims_table
+from analysis.models.learning.images import read_people
 from stimuli.errors import UserError
 from stimuli.settings import Faces
 from tests.support import command
@@ -46,11 +45,18 @@ def test_ica_stops_where_the_logistic_learning_rule_does():
     def update(outputs):  # Bell and Sejnowski's natural gradient
         return np.eye(4) + (1 - 2 * special.expit(outputs)) @ outputs.T / 3000
 
-    check_density(Logistic())
+    values = np.linspace(-30, 30, 61)
+    np.testing.assert_allclose(Logistic().log_lik(values), -stats.logistic.logpdf(values), 1e-6)
     assert np.abs(update(infomax(mixed, rng)[0] @ mixed)).max() < 1e-3
     # Picard's own density is 1/cosh, whose solution is not this rule's.
     default = picard(mixed, ortho=False, extended=False, random_state=0)[2]
     assert np.abs(update(default)).max() > 0.1
+
+
+def test_ica_says_when_it_stopped_early(monkeypatch):
+    monkeypatch.setattr(representations, "MAX_ITERATIONS", 2)
+    rng = np.random.default_rng(0)
+    assert not infomax(rng.standard_normal((4, 4)) @ rng.laplace(size=(4, 500)), rng)[1]
 
 
 def test_each_architecture_recovers_its_own_kind_of_source():
@@ -72,7 +78,7 @@ def test_each_architecture_recovers_its_own_kind_of_source():
 def test_ojas_rule_finds_the_first_eigenface(orl):
     images = read_people(orl, 32).pixels.reshape(400, -1)
     first = np.linalg.svd(images - images.mean(axis=0), full_matrices=False)[2][0]
-    weights = oja(images, 1, [np.random.default_rng(seed) for seed in range(3)])[-1, :, 0]
+    weights = np.array([[*oja(images, 1, np.random.default_rng(seed))][-1][0] for seed in range(3)])
     assert np.abs(weights @ first).min() > 0.98
     np.testing.assert_allclose(np.linalg.norm(weights, axis=1), 1, atol=0.02)
 
@@ -92,7 +98,6 @@ def test_eigenfaces_score_89_5_percent_on_the_orl_faces(orl, tmp_path):
 
 def test_rendered_people_are_recognised_across_poses_and_lights(opengl, monkeypatch):
     monkeypatch.setattr(recognition, "PEOPLE", 8)
-    monkeypatch.setattr(recognition, "VIEWS", 10)
     result = study.simulate(components=20, faces=Faces(), seeds=2)
     assert len(np.unique(result.data.images, axis=0)) == 80
     assert result.recognition["accuracy"].max() > 2 / 8
@@ -109,6 +114,28 @@ def test_selection_keeps_what_differs_between_people_and_ignores_test_images():
     f = stats.f_oneway(*code[training].reshape(10, 3, 2)).statistic
     ratio = recognition.discriminability(code[training], person[training])
     np.testing.assert_allclose(ratio, f * 9 / 20)
+
+
+@given(seed=st.integers(0, 1000))
+@settings(max_examples=5)
+def test_recognition_equals_a_direct_search_and_combining_sums_the_cosines(seed):
+    rng = np.random.default_rng(seed)
+    person, training = np.repeat(np.arange(8), 9), np.tile(np.arange(9) < 1, 8)
+    codes = {
+        name: scale * (rng.standard_normal((8, 4))[person] + rng.standard_normal((72, 4)))
+        for name, scale in (("ica-1", 1), ("ica-2", 100))
+    }
+    expected = {
+        (name, metric): spatial.distance.cdist(code[~training], code[training], metric)
+        for name, code in codes.items()
+        for metric in ("euclidean", "cosine")
+    }
+    expected["ica-combined", "cosine"] = expected["ica-1", "cosine"] + expected["ica-2", "cosine"]
+    data = recognition.Split(codes["ica-1"], person, training, (1, 4), [])
+    table = recognition.accuracy_table(recognition.recognise(codes, data, seed))
+    assert table.set_index(["representation", "metric"])["accuracy"].to_dict() == {
+        key: np.mean(found.argmin(axis=1) == person[~training]) for key, found in expected.items()
+    }
 
 
 def write_people(folder, counts):

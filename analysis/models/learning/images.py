@@ -59,7 +59,7 @@ def read_people(folder: Path, longest_px: int) -> People:
         *_naming("Skipped, as they repeat an image of the same person", copies, folder),
     ]
     person = np.array([names[owners[number]] for number in kept])
-    return People(images.pixels[kept], person, list(names), warnings)
+    return People(images.pixels[kept] if copies else images.pixels, person, list(names), warnings)
 
 
 def files_below(folder: Path) -> list[Path]:
@@ -90,9 +90,13 @@ def read_images(paths: Sequence[Path], folder: Path, longest_px: int) -> Images:
     read, sizes, strays = {}, {}, []
     for path in paths:
         try:
-            with Image.open(path) as file:
+            # Given a name, Pillow maps the file into memory, which scrambles a rotated TIFF.
+            with path.open("rb") as stream, Image.open(stream) as file:
+                width, height = file.size
+                file.draft(None, (2 * longest_px, 2 * longest_px))  # decodes a large JPEG in part
                 upright = ImageOps.exif_transpose(file)
-                read[path], sizes[path] = _shrunk(_grey(upright), longest_px), upright.size
+                sizes[path] = (width, height) if upright.size == file.size else (height, width)
+                read[path] = _small_grey(upright, longest_px)
         except _UNREADABLE:
             strays.append(path)
     warnings = _naming("Skipped, as they are not readable images", strays, folder)
@@ -102,29 +106,29 @@ def read_images(paths: Sequence[Path], folder: Path, longest_px: int) -> Images:
     size = next(read[path].size for path in read if sizes[path] == usual)
     odd = [path for path in read if sizes[path] != usual]
     warnings += _naming(f"Scaled and cropped to match {usual[0]}×{usual[1]} pixels", odd, folder)
-    pixels = np.stack([np.asarray(ImageOps.fit(read[path], size)) for path in read])
-    return Images(list(read), pixels, warnings)
+    return Images(list(read), _pixels([ImageOps.fit(read[path], size) for path in read]), warnings)
 
 
 def from_rgb(images: np.ndarray, longest_px: int) -> np.ndarray:
     """Rendered faces (n, height, width, 3), exactly as if they had been saved and read."""
-    return np.stack([np.asarray(_shrunk(_grey(Image.fromarray(i)), longest_px)) for i in images])
+    return _pixels([_small_grey(Image.fromarray(image), longest_px) for image in images])
 
 
-def _grey(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I"):  # 16-bit grey, which Pillow's conversions would clip at 255
-        return Image.fromarray(np.asarray(image, np.float32) / 65535)
-    if image.mode == "F":
-        return image
-    if image.has_transparency_data:
+def _small_grey(image: Image.Image, longest_px: int) -> Image.Image:
+    if image.mode[0] in "IF":  # 16 bits or floats, which Pillow's conversion would clip at 255
+        levels = np.asarray_chkfinite(image)
+        white = next((top for top in (1, 255, 65535) if levels.max() <= top), levels.max())
+        image = Image.fromarray((levels * (255 / white)).round().astype(np.float32))
+    elif image.has_transparency_data:
         backdrop = Image.new("RGBA", image.size, "grey")
         image = Image.alpha_composite(backdrop, image.convert("RGBA"))
-    return Image.fromarray(np.asarray(image.convert("L"), np.float32) / 255)
-
-
-def _shrunk(image: Image.Image, longest_px: int) -> Image.Image:
+    image = image.convert("L")
     image.thumbnail((longest_px, longest_px))
     return image
+
+
+def _pixels(images: list[Image.Image]) -> np.ndarray:
+    return np.stack([np.asarray(image) for image in images]) / np.float32(255)
 
 
 def _naming(what: str, paths: Iterable[Path], folder: Path) -> list[str]:

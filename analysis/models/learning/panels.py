@@ -12,10 +12,15 @@ def band(ax: Axes, x: np.ndarray, by_seed: np.ndarray, label: str, colour: str) 
 
 
 def gallery(axes: np.ndarray, rows: dict[str, np.ndarray]) -> None:
-    """A named row of grey images for each entry. Spare panels stay empty."""
+    """A named row of grey images for each entry. Spare panels stay empty.
+
+    An image runs from black at 0 to white at 1, unless it has negative values: then 0 is mid-grey.
+    """
     for ax in axes.flat:
         ax.set(xticks=[], yticks=[], frame_on=False)
     for row, (name, images) in zip(axes, rows.items(), strict=True):
         row[0].set_ylabel(name)
         for ax, image in zip(row, images, strict=False):
-            ax.imshow(image, cmap="gray")
+            peak = np.abs(image).max()
+            low, high = (-peak, peak) if image.min() < 0 else (0, 1)
+            ax.imshow(image, cmap="gray", vmin=low, vmax=high)

@@ -1,0 +1,1 @@
+"""What the Hebbian and infomax models share: images, claims, options and panels."""
