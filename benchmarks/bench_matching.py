@@ -1,9 +1,11 @@
-"""The speed of `analysis.de`, and its error rates over many simulated studies.
+"""The speed of `analysis.de`, `.ce` and `.compare`, and error rates over many simulated studies.
 
-Speed: `experiments.simulate` writes the default DE study for 20, 200 and 1,000 participants, and
-the any-display study for 20. Each figure is the best of three runs of the whole command, divided
-by the best of three of `python -c "import pingouin"` or of the smaller study. Bytecode is cached,
-as after an ordinary install; without it, importing pingouin is slower and the ratios flatter.
+Speed: `experiments.simulate` writes the default DE and CE studies, and the any-display study, for
+20 participants. Larger studies are copies of these under new names. Every trial gets its own
+response time and shown weight, as in a lab's files, since repeated values are quicker to read.
+Each figure is the best of three runs of the whole command, divided by the best of three of
+`python -c "import pingouin"` or of the smaller study. Bytecode is cached, as after an ordinary
+install; without it, importing pingouin is slower and the ratios flatter.
 
 Error rates: the default study's schedule for 20 participants is answered with seeds 0 to 999,
 snapped to the grid and put through the functions that the command uses.
@@ -38,41 +40,60 @@ def measure() -> Iterator[Measurement]:
         yield from _error_rates(folder)
 
 
-def _simulated(folder: Path, config: str, participants: int) -> Path:
-    data = folder / f"{config}-{participants}"
+def _simulated(folder: Path, config: str) -> Path:
+    data = folder / config
     if not data.exists():
-        options = ["--participants", participants, "--observer", "thesis", "--data", data]
+        options = ["--participants", 20, "--observer", "thesis", "--data", data]
         python_seconds(
             "-m", "experiments.simulate", CONFIGS / f"{config}.yaml", *options, repeats=1
         )
     return data
 
 
+def _study(folder: Path, participants: int, *configs: str) -> Path:
+    data = folder / "-".join([*configs, str(participants)])
+    data.mkdir()
+    rng = np.random.default_rng(0)
+    for path in (path for config in configs for path in _simulated(folder, config).rglob("*.csv")):
+        rows = pd.read_csv(path, dtype={"participant": str})
+        for copy in range(participants // 20):
+            rows.assign(
+                participant=f"c{copy}-" + rows["participant"],
+                pair=f"c{copy}-" + rows["pair"],
+                response_time_s=rng.lognormal(2, 0.5, len(rows)).round(4),
+                shown_weight_a=rng.normal(rows["weight_a"], 1e-4).clip(0, 1).round(8),
+            ).to_csv(data / f"{copy}-{path.name}", index=False)
+    return data
+
+
 def _speed(folder: Path) -> Iterator[Measurement]:
-    def analysis(participants: int, *options: str, config: str = "de") -> float:
-        data = _simulated(folder, config, participants)
-        return python_seconds("-m", "analysis.de", data, "--out", folder / "out", *options)
+    def timed(command: str, data: Path, *options: str) -> float:
+        return python_seconds("-m", command, data, "--out", folder / command, *options)
 
     pingouin, unit = python_seconds("-c", "import pingouin"), "× import pingouin"
-    tables, report = analysis(20, "--no-figures"), analysis(20)
-    many, other = analysis(200, "--no-figures"), analysis(20, config="de-any-display")
-    yield Measurement("analysis.de, 20 participants, tables", tables / pingouin, unit, at_most=1.5)
-    yield Measurement("analysis.de, 20 participants, report", report / pingouin, unit, at_most=3)
+    small, large = (_study(folder, participants, "de", "ce") for participants in (20, 200))
+    for command, output, options, most in [
+        ("analysis.de", "tables", ["--no-figures"], 1.5),
+        ("analysis.de", "report", [], 3),
+        ("analysis.ce", "report", [], 3),
+        ("analysis.compare", "report", [], 3),
+    ]:
+        few, many = (timed(command, data, *options) for data in (small, large))
+        name = f"{command}, {{}} participants, {output}"
+        yield Measurement(name.format(20), few / pingouin, unit, at_most=most)
+        yield Measurement(name.format(200), many / few, "× 20 participants", at_most=2)
+    other = timed("analysis.de", _study(folder, 20, "de-any-display"))
     yield Measurement("analysis.de, any-display study, report", other / pingouin, unit, at_most=3)
-    unit = "× 20 participants"
-    yield Measurement("analysis.de, 200 participants, tables", many / tables, unit, at_most=2)
-    yield Measurement(
-        "analysis.de, 200 participants, report", analysis(200) / report, unit, at_most=2
+    many, most = (
+        timed("analysis.de", _study(folder, n, "de"), "--no-figures") for n in (200, 1000)
     )
-    most = analysis(1000, "--no-figures") / many
-    yield Measurement(
-        "analysis.de, 1,000 participants, tables", most, "× 200 participants", at_most=5
-    )
+    name = "analysis.de, 1,000 participants, tables"
+    yield Measurement(name, most / many, "× 200 participants", at_most=5)
 
 
 def _error_rates(folder: Path) -> Iterator[Measurement]:
     def studies(task: str, observer: str) -> Iterator[Sample]:
-        planned = read_trials(_simulated(folder, task, 20), [task]).rows
+        planned = read_trials(_simulated(folder, task), [task]).rows
         for seed in range(STUDIES):
             tangential, radial = OBSERVERS[observer](planned, seed).T
             snapped = planned.assign(

@@ -10,6 +10,7 @@ from analysis.report.page import data_summary, html
 from analysis.report.tables import csv_bytes, rounded
 from analysis.stats import counted
 from analysis.trials.selection import listed
+from stimuli.errors import UserError
 
 
 def publish(
@@ -36,7 +37,13 @@ def publish(
         files |= {f"figures/{name}.{suffix}": content for suffix, content in formats.items()}
     page = html(report, {name: formats["png"] for name, formats in drawn.items()})
     files[PAGE] = page.encode(errors="replace")  # a file's name may not be valid Unicode
-    replace_results(folder, report.command, files)
+    try:
+        replace_results(folder, report.command, files)
+    except PermissionError as error:
+        raise UserError(
+            f"{error.filename} cannot be written. Close it if it is open in a spreadsheet or a "
+            "PDF viewer, and run again; or choose another folder with --out."
+        ) from None
     if not quiet:
         print(f"{summary(report)}\n\nReport: {folder / PAGE}")
     return folder / PAGE

@@ -43,7 +43,7 @@ def find_rows(folder: Path, tasks: Collection[str]) -> Found:
     lines: list[int] = []
     for path in _tables_below(folder):
         name = path.name if path == folder else path.relative_to(folder).as_posix()
-        for task, sheet in _sheets_by_task(path, name, found):
+        for task, sheet in _sheets_by_task(path, name, tasks, found):
             if task not in tasks:
                 found.other_tasks[task] += len(sheet.rows)
                 continue
@@ -82,7 +82,9 @@ def _raise(error: OSError) -> None:
     raise error  # by default, a folder that cannot be read is passed over in silence
 
 
-def _sheets_by_task(path: Path, name: str, found: Found) -> Iterator[tuple[str, Sheet]]:
+def _sheets_by_task(
+    path: Path, name: str, wanted: Collection[str], found: Found
+) -> Iterator[tuple[str, Sheet]]:
     """A trial file's rows, task by task. Any other file is noted as skipped."""
     if path.suffix.lower() in _WORKBOOK_SUFFIXES:
         found.skipped[name] = "a workbook: save it as CSV UTF-8 if it holds trials"
@@ -98,12 +100,13 @@ def _sheets_by_task(path: Path, name: str, found: Found) -> Iterator[tuple[str, 
         return
     sheet = Sheet.read(path, header)
     if sheet.torn:
-        found.torn.append(name)
         sheet = sheet.where([True] * (len(sheet.rows) - 1))
     if not sheet.rows:
         found.skipped[name] = "no trials yet"
         return
     tasks = sheet.values([TASK])["task"]
+    if sheet.torn and tasks[-1] in wanted:
+        found.torn.append(name)
     for task in (distinct := dict.fromkeys(tasks)):
         yield str(task), sheet if len(distinct) == 1 else sheet.where([t == task for t in tasks])
 

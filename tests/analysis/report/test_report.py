@@ -84,6 +84,15 @@ def test_a_run_that_a_locked_file_stopped_can_be_repeated(tmp_path, monkeypatch)
     assert (tmp_path / "b.csv").read_bytes() == b"3"
 
 
+def test_a_file_that_is_open_in_a_spreadsheet_is_named_with_the_remedy(tmp_path, monkeypatch):
+    def locked(path, content):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    monkeypatch.setattr(Path, "write_bytes", locked)
+    with pytest.raises(UserError, match=r"report\.html cannot be written\. Close it"):
+        publish(Report("Empty", "de"), tmp_path)
+
+
 def test_the_record_cannot_reach_outside_its_folder(tmp_path):
     replace_results(tmp_path / "out", "de", {"a.csv": b"1"})
     record = tmp_path / "out" / RECORD

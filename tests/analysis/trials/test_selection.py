@@ -103,6 +103,10 @@ def test_a_torn_last_line_is_left_out_and_counted(tmp_path):
     assert trials.excluded["a last line that was cut short"] == 1
 
 
+def test_another_tasks_torn_line_is_not_counted(tmp_path):
+    assert read(tmp_path, {"de.csv": DE, "pairs.csv": PAIRS[:-12]}).excluded == {"badly timed": 1}
+
+
 def test_a_misspelt_optional_column_is_pointed_out(tmp_path):
     trials = read(tmp_path, DE.replace("timing_ok", "timing_okay"))
     assert trials.warnings == [
