@@ -28,7 +28,7 @@ def main(
     max_participants: Annotated[int, typer.Option(min=3, max=500, help="Largest study.")] = 100,
     studies: Annotated[
         int, typer.Option(min=20, max=100_000, help="Simulated studies of each design.")
-    ] = 500,
+    ] = 1000,
     seed: Annotated[int, typer.Option(help="Decides the simulated studies.")] = 0,
 ) -> None:
     """Power curves and the smallest designs for 80% and 90%, from pilot or simulated data."""

@@ -76,6 +76,10 @@ class Anisotropy:
     evidence: TTest
     model: Model
 
+    @property
+    def bounded(self) -> bool:
+        return self.ci_low > 0 and self.ci_high < np.inf
+
     def table(self) -> pd.DataFrame:
         participants, pairs = self.model.totals.shape
         row = {"k": self.k, "ci_low": self.ci_low, "ci_high": self.ci_high}

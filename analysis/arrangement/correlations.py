@@ -152,12 +152,17 @@ def participant_correlations(rows: pd.DataFrame) -> pd.DataFrame:
     keys = [rows[name] for name in ["participant", *COMPARISON]]
     values, tables = rows[["first", "second"]], {}
     for method, table in zip(METHODS, [values, values.groupby(keys).rank()], strict=True):
-        centred = table - table.groupby(keys).transform("mean")
-        x, y = centred["first"], centred["second"]
-        products = pd.DataFrame({"xy": x * y, "xx": x * x, "yy": y * y}).groupby(keys)
-        r = _coefficient(*products.mean().to_numpy().T)
-        tables[method] = pd.DataFrame({"n": products.size(), "r": r})
+        tables[method] = pd.DataFrame(
+            {"n": table.groupby(keys).size(), "r": grouped_correlation(table, keys)}
+        )
     return pd.concat(tables, names=["method"]).reset_index()
+
+
+def grouped_correlation(table: pd.DataFrame, keys: list[pd.Series]) -> np.ndarray:
+    """Pearson's r of the table's two columns in each group; NaN where either is constant."""
+    x, y = (table - table.groupby(keys).transform("mean")).to_numpy().T
+    products = pd.DataFrame({"xy": x * y, "xx": x * x, "yy": y * y}, table.index).groupby(keys)
+    return _coefficient(*products.mean().to_numpy().T)
 
 
 def fisher_z(by_participant: pd.DataFrame, method: str) -> pd.DataFrame:

@@ -29,7 +29,8 @@ def plot_fits(judgements: Judgements, fits: FunctionFits, axes: np.ndarray) -> N
     pairs = judgements.pairs.sort_values("distance")
     extent = (0, pairs["distance"].max(), 0, 1)
     judged = judgements.column("dissimilarity"), judgements.column("distance")
-    density = np.histogram2d(*judged, bins=(25, 32), range=[extent[2:], extent[:2]])[0]
+    density = np.histogram2d(*judged, bins=(25, 20), range=[extent[2:], extent[:2]])[0]
+    density /= density.sum(axis=0).clip(1)  # else the distances that many pairs share form stripes
     for ax, (name, function) in zip(axes.flat, FUNCTIONS.items(), strict=True):
         shade = {"cmap": "Greys", "origin": "lower", "aspect": "auto", "interpolation": "none"}
         ax.imshow(np.sqrt(density), extent=extent, **shade)

@@ -7,7 +7,34 @@ from analysis.arrangement.correlations import Correlations, FaceEffect
 from analysis.arrangement.functions import FunctionFits
 from analysis.arrangement.identity import Identity
 from analysis.arrangement.paraboloids import Paraboloids
+from analysis.arrangement.result import PairResult
 from analysis.stats import ALPHA, counted, f_text, number_text, p_text, t_text
+from analysis.trials.selection import listed
+
+FEW_PARTICIPANTS = 8
+
+
+def warnings(result: PairResult) -> list[str]:
+    """What the missing analyses need, and what should make a reader careful with the others."""
+    waiting: dict[str, list[str]] = {}
+    for name, need in result.needs.items():
+        waiting.setdefault(need, []).append(f"the {name}")
+    texts = [f"For {', '.join(names)}, add {need}." for need, names in waiting.items()]
+    if len(doubtful := result.sessions[result.sessions["doubtful"]]):
+        names = (
+            "participant " + doubtful["participant"] + " session " + doubtful["session"].map(str)
+        )
+        texts.append(
+            f"Judgements do not rise with distance in {listed(names)} (see sessions.csv). Check "
+            "that 0 means identical and 1 most different. These sessions are included, but one "
+            "with no variance is left out of the correlations."
+        )
+    if (count := len(result.judgements.participants)) < FEW_PARTICIPANTS:
+        texts.append(
+            f"With {counted(count, 'participant')}, the intervals from resampling say too little "
+            "about how people differ, and may be too narrow."
+        )
+    return texts
 
 
 def functions_finding(fits: FunctionFits) -> str:
@@ -22,14 +49,19 @@ def functions_finding(fits: FunctionFits) -> str:
     )
 
 
-def correlations_finding(correlations: Correlations) -> str:
+def correlations_finding(correlations: Correlations, participants: int) -> str:
     pearson = correlations.pooled[correlations.pooled["method"] == "pearson"]
     parts = [
         f"sessions {row.sessions} ({row.faces} faces) r = {_n(row.r)}, "
         f"{_ci(row.ci_low, row.ci_high)}"
         for row in pearson.itertuples()
     ]
-    who = counted(correlations.matches.rows["participant"].nunique(), "participant")
+    used, who = (
+        correlations.matches.rows["participant"].nunique(),
+        counted(participants, "participant"),
+    )
+    if used < participants:
+        who = f"the {used} of {who} who did these sessions"
     return f"Pooled over {who}, Pearson correlations were: {'; '.join(parts)}."
 
 
@@ -43,8 +75,8 @@ def face_effect_finding(effect: FaceEffect) -> str:
         else "There was no evidence that the particular faces matter beyond their geometry"
     )
     tests = (
-        f" Correlation ANOVA: {f_text(effect.anova)}; same minus different faces, in Fisher z: "
-        f"{t_text(effect.contrast, digits=2)}."
+        f" Correlation ANOVA, over participants: {f_text(effect.anova)}; same minus different "
+        f"faces, in Fisher z: {t_text(effect.contrast, digits=2)}."
     )
     return (
         f"{verdict}: the faces account for {_n(share, 1)}% of the variance, {_ci(low, high, 1)}. "
@@ -82,6 +114,8 @@ def paraboloids_finding(paraboloids: Paraboloids) -> str:
 
 def anisotropy_finding(anisotropy: Anisotropy) -> str:
     test = anisotropy.evidence
+    if test.p >= ALPHA and not anisotropy.bounded:
+        return f"These data allow isotropy ({p_text(test.p)}), but are too weak to put bounds on k."
     verdict = (
         f"Face space was anisotropic: tangential change counted "
         f"{'more' if anisotropy.k > 1 else 'less'} than radial change"
@@ -96,7 +130,7 @@ def anisotropy_finding(anisotropy: Anisotropy) -> str:
 
 
 def _n(value: float, digits: int = 2) -> str:
-    return "undefined" if np.isnan(value) else number_text(value, digits)
+    return "undefined" if np.isnan(value) else number_text(value, digits).replace("inf", "∞")
 
 
 def _ci(low: float, high: float, digits: int = 2) -> str:

@@ -52,9 +52,10 @@ def analyse_identity(judgements: Judgements, rng: np.random.Generator) -> Identi
     threshold |= {"share_same": same.sum() / counts.sum()}
     roc = {"predictor": PREDICTORS, "n": (~np.isnan(predictors) @ counts).astype(int)}
     roc |= {"auc": estimate[2:], "ci_low": low[2:], "ci_high": high[2:]}
+    answers = np.stack([judgements.column("distance"), height < line, height >= line])
     own = [
-        np.ravel(logistic_threshold(distance, same[[row]].toarray(), different[[row]].toarray()))
-        for row in range(same.shape[0])
+        np.ravel(logistic_threshold(answers[0, rows], *answers[1:, None, rows]))
+        for rows in judgements.rows.groupby("person").indices.values()
     ]
     by_participant = pd.DataFrame(own, judgements.participants, ["distance", "slope"])
     return Identity(

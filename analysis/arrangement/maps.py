@@ -73,13 +73,13 @@ def plot_paraboloids(paraboloids: Paraboloids, sheet: Figure) -> None:
         table[["radial", "tangential", "eccentricity"]].to_numpy().T[..., None, None]
     )
     bowls = np.nan_to_num(a * (x - eccentricity) ** 2 + b * y**2)
-    top, ticks = max(bowls.max(), 1), np.round([0, reach], 1)
+    top, ticks = max(bowls.max(), 1), [round(reach, 1)]
     for index, ax in _panels(sheet, len(table), projection="3d"):
         bowl = ax.plot_surface(x, y, bowls[index], cmap=COLOUR_MAP, vmin=0, vmax=top, linewidth=0)
         ax.set(xticks=ticks, yticks=ticks, zticks=[], zlim=(0, top))
         ax.set_title(f"eccentricity {table['eccentricity'][index]:.1f}")
-        ax.set_xlabel("x (SD)", labelpad=-12)
-        ax.set_ylabel("y (SD)", labelpad=-12)
+        ax.set_xlabel("x (SD)", labelpad=-10)
+        ax.set_ylabel("y (SD)", labelpad=-10)
         ax.tick_params(pad=-4, labelsize="small")
         ax.view_init(elev=30, azim=-125)
     sheet.colorbar(bowl, ax=sheet.axes, label="Fitted dissimilarity (height)", shrink=0.7)

@@ -5,6 +5,7 @@ from functools import partial
 from analysis.arrangement import figures, findings, maps
 from analysis.arrangement.anisotropy import Anisotropy
 from analysis.arrangement.ceiling import METHODS
+from analysis.arrangement.checks import WEAK_R
 from analysis.arrangement.correlations import Correlations
 from analysis.arrangement.functions import FunctionFits
 from analysis.arrangement.identity import Identity
@@ -21,11 +22,11 @@ def pair_report(result: PairResult) -> Report:
     """Findings, tables and Figs 5.4–5.13, with a warning for each analysis that needs more."""
     report = Report("Pair arrangement", "pairs", result.trials)
     report.settings |= {"Seed": result.seed, "Bootstrap resamples": RESAMPLES}
-    report.warnings += [f"For the {name}, add {need}." for name, need in result.needs.items()]
+    report.warnings += findings.warnings(result)
     if result.functions:
         _add_functions(report, result.functions, result)
     if result.correlations:
-        _add_correlations(report, result.correlations)
+        _add_correlations(report, result.correlations, len(result.judgements.participants))
     if result.identity:
         _add_identity(report, result.identity)
     if result.anisotropy:
@@ -42,8 +43,9 @@ def _add_functions(report: Report, fits: FunctionFits, result: PairResult) -> No
         "Predicting judgements from geometry",
         "The thesis's five functions and the four-parameter sigmoid of Jozwik et al. (2022) are "
         "fitted to single judgements by least squares, and scored by four-fold cross-validation. "
-        "All judgements of a pair are in one fold. No model of the pairs can pass the noise "
-        "ceiling: the R² of the other participants' mean (low) or of everyone's (high).",
+        "All judgements of a pair are in one fold. The best possible R² lies between that of the "
+        "other participants' mean for the pair (ceiling_low) and that of everyone's "
+        "(ceiling_high). Geometry alone falls short of it as far as the particular faces matter.",
     )
     section.table(
         "functions",
@@ -56,8 +58,8 @@ def _add_functions(report: Report, fits: FunctionFits, result: PairResult) -> No
     section.figure(
         "functions",
         partial(figures.plot_fits, result.judgements, fits),
-        "Fig. 5.6. Darker cells hold more judgements; a good function follows their ridge. The "
-        "polar model does not use distance, so each pair has its own point.",
+        "Fig. 5.6. Darker cells hold more of the judgements at their distance; a good function "
+        "follows the ridge. The polar model does not use distance, so each pair has its own point.",
         panels=(2, 3),
         size_in=WIDE,
         subplots={"sharex": True, "sharey": True},
@@ -80,8 +82,8 @@ def _add_functions(report: Report, fits: FunctionFits, result: PairResult) -> No
         section.table("noise_ceiling", result.ceiling, caption, collapsed=True)
 
 
-def _add_correlations(report: Report, correlations: Correlations) -> None:
-    report.findings.append(findings.correlations_finding(correlations))
+def _add_correlations(report: Report, correlations: Correlations, participants: int) -> None:
+    report.findings.append(findings.correlations_finding(correlations, participants))
     matches = correlations.matches
     who = (
         "the participants who did every session"
@@ -211,7 +213,8 @@ def _add_paraboloids(report: Report, paraboloids: Paraboloids) -> None:
     section.figure(
         "paraboloids",
         partial(maps.plot_paraboloids, paraboloids),
-        "Fig. 5.11. The fitted bowls, whose lowest point is the reference face.",
+        "Fig. 5.11. The fitted bowls over the sampled disc, which is centred on the norm. Each is "
+        "lowest at its reference face.",
         panels=None,
         size_in=WIDE,
     )
@@ -240,7 +243,12 @@ def _add_design(report: Report, result: PairResult) -> None:
         f"{len(judgements.geometries)} geometries."
         for name, size, distinct in sets.itertuples()
     ]
-    section = report.section("The pairs", " ".join(sentences))
+    section = report.section("Sessions and pairs", " ".join(sentences))
+    caption = (
+        f"Each session's judgements, and their correlation with distance. Below {WEAK_R}, or with "
+        "no variance, the session is doubtful."
+    )
+    section.table("sessions", result.sessions, caption, collapsed=True)
     caption = "Each pair's geometry, distance (SD), number of judgements and mean dissimilarity."
     section.table("pair_means", pairs.drop(columns="geometry"), caption, collapsed=True)
     section.figure(

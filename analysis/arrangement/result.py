@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.arrangement.anisotropy import Anisotropy, fit_anisotropy
 from analysis.arrangement.ceiling import METHODS, noise_ceiling
+from analysis.arrangement.checks import session_summary
 from analysis.arrangement.correlations import Correlations, correlate_sessions
 from analysis.arrangement.functions import FunctionFits, fit_functions
 from analysis.arrangement.identity import Identity, analyse_identity
@@ -27,6 +28,7 @@ class PairResult:
 
     trials: Trials
     judgements: Judgements
+    sessions: pd.DataFrame
     ceiling: pd.DataFrame
     functions: FunctionFits | None
     correlations: Correlations | None
@@ -65,7 +67,8 @@ def analyse_pairs(folder: Path | str, study: str | None = None, seed: int = 0) -
     )
     if not (correlations and correlations.face_effects):
         needs["correlation ANOVA"] = (
-            "two sessions with the same faces and one with other faces (another `stimulus_set`)"
+            "correlations between sessions with the same faces, and between sessions with other "
+            "faces of the same geometries (another `stimulus_set`)"
         )
     elif correlations.face_effects["pearson"].contrast.n < 2:
         needs["correlation ANOVA"] = "two participants with the same sets in all sessions"
@@ -73,4 +76,4 @@ def analyse_pairs(folder: Path | str, study: str | None = None, seed: int = 0) -
     paraboloids = attempt("paraboloids", fit_paraboloids)
     anisotropy = attempt("anisotropy test", lambda data, _: fit_anisotropy(data))
     parts = functions, correlations, identity, paraboloids, anisotropy
-    return PairResult(trials, judgements, ceiling, *parts, needs, seed)
+    return PairResult(trials, judgements, session_summary(judgements), ceiling, *parts, needs, seed)

@@ -28,15 +28,17 @@ def match_sessions(judgements: Judgements) -> Matches:
     """Match by pair where two sessions share faces, and by geometry where they share none.
 
     A geometry that a set holds twice is matched twice. Only the participants who did every
-    session are used, unless they are fewer than two.
+    session are used, unless they are fewer than two. A session whose judgements are all equal
+    correlates with nothing, and counts as not done.
     """
     rows = judgements.rows.assign(geometry=judgements.column("geometry"))
+    rows = rows[rows.groupby(["person", "session"])["dissimilarity"].transform("nunique") > 1]
     joins = [
         _join(first, second).assign(sessions=f"{s}-{t}", first_session=s, second_session=t)
         for (s, first), (t, second) in combinations(rows.groupby("session"), 2)
     ]
     if not joins:
-        raise NeedsMore("two sessions from one participant")
+        raise NeedsMore("two sessions from one participant, with judgements that vary")
     joined = pd.concat(joins, ignore_index=True)
     joined["matched"] = joined["first"].notna() & joined["second"].notna()
     enough = joined.groupby(["sessions", "participant"])["matched"].transform("sum") >= MIN_MATCHES

@@ -85,9 +85,12 @@ class Spline:
         weight = tangent / length
         size = weight @ means
         fitted, leverage = self.fitted(means) + size * tangent, self._leverage + weight * tangent
-        squares = (means - fitted) ** 2 / np.maximum(1 - leverage, 1e-6)  # HC2: unbiased
-        variance = max(weight**2 @ squares, LOG_K_PRECISION**2)
-        return Step(size, weight, fitted, variance, len(means) - leverage.sum())
+        # HC2 errors. Only the pairs that carry the weight give degrees of freedom: counting them
+        # all would reject too often on a small grid.
+        shares = weight**2 / np.maximum(1 - leverage, 1e-6)
+        variance = max(shares @ (means - fitted) ** 2, LOG_K_PRECISION**2)
+        df = min(len(means) - leverage.sum(), shares.sum() ** 2 / (shares @ shares))
+        return Step(size, weight, fitted, variance, df)
 
     @cached_property
     def _inverse(self) -> np.ndarray:

@@ -16,7 +16,7 @@ from analysis.arrangement.judgements import NeedsMore
 from analysis.sample_size.matching import bowing_pilot, interaction_pilot
 from analysis.sample_size.pairs import anisotropy_pilot, correlation_pilot
 from analysis.sample_size.population import Pilot, Population
-from analysis.stats import ALPHA
+from analysis.stats import ALPHA, number_text
 from analysis.trials import Trials, read_trials
 from stimuli.errors import UserError
 from stimuli.seeds import stream
@@ -42,6 +42,9 @@ class Question:
 
     def shown(self, effect: float) -> float:
         return np.exp(effect) if self.logarithmic else effect
+
+    def text(self, shown: float) -> str:
+        return self.unit.format(number_text(shown, self.digits))
 
 
 QUESTIONS = {
@@ -78,7 +81,7 @@ def estimate_power(
     study: str | None = None,
     *,
     effects: Mapping[str, float] | None = None,
-    studies: int = 500,
+    studies: int = 1000,
     max_participants: int = 100,
     seed: int = 0,
     jobs: int = -1,
@@ -140,9 +143,18 @@ def _pilots(trials: Trials) -> tuple[dict[str, Pilot], dict[str, str]]:
     if not pilots:
         raise UserError(
             "These data cannot show how participants vary, so they give no power for any test. "
-            + " ".join(f"For {QUESTIONS[name].title}, add {need}." for name, need in needs.items())
+            + " ".join(unmet(needs, trials))
         )
     return pilots, needs
+
+
+def unmet(needs: dict[str, str], trials: Trials) -> list[str]:
+    """A sentence for each test that has trials of its tasks, and still lacks something."""
+    return [
+        f"For {QUESTIONS[name].title}, add {need}."
+        for name, need in needs.items()
+        if set(QUESTIONS[name].tasks) <= set(trials.tasks)
+    ]
 
 
 def _assumptions(question: Question, pilot: Pilot, stated: Mapping[str, float]) -> dict[str, float]:

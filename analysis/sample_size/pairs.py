@@ -110,6 +110,8 @@ def anisotropy_pilot(rows: pd.DataFrame) -> Pilot:
     if viewers.median() < 2:
         raise NeedsMore("two participants who judged the same pairs")
     fit = fit_anisotropy(judgements)
+    if not fit.bounded:
+        raise NeedsMore("enough judgements that follow distance to put bounds on k")
     model, log_k = fit.model, np.log(fit.k)
     counts, totals = model.counts.toarray(), model.totals.toarray()
     spline = Spline(model.geometry, log_k)
@@ -135,7 +137,6 @@ def anisotropy_pilot(rows: pd.DataFrame) -> Pilot:
 
     usual = np.nanmedian(np.where(counts > 0, counts, np.nan), axis=0)
     spreads = np.sqrt(max(of_people, 0)), np.sqrt(max(of_pairs, 0)), np.sqrt(noise / usual)
-    with np.errstate(divide="ignore"):  # an interval may reach down to k = 0
-        estimate = Estimate(log_k, model.test(log_k).se, *np.log([fit.ci_low, fit.ci_high]))
+    estimate = Estimate(log_k, model.test(log_k).se, *np.log([fit.ci_low, fit.ci_high]))
     judges = Judges(model.geometry, spline.coefficients(model.means), *spreads)
     return Pilot(estimate, judges, len(counts), 1, REPEATS, usual.sum())

@@ -10,13 +10,18 @@ import pandas as pd
 
 from analysis.report import Report
 from analysis.report.style import BLACK, COLOURS, GREY
-from analysis.sample_size.curves import QUESTIONS, TARGETS, PowerResult
+from analysis.sample_size.curves import QUESTIONS, TARGETS, PowerResult, Question, unmet
 from analysis.stats import counted, number_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 SMALL_PILOT = 10  # participants; below this an SD is known to no better than a factor of two
+ASSUMED = {
+    "stated": "as stated",
+    "estimate": "the estimate less its noise",
+    "cautious": "the cautious end of the interval",
+}
 
 
 def power_report(result: PowerResult) -> Report:
@@ -53,7 +58,7 @@ def power_report(result: PowerResult) -> Report:
     for name in result.pilots:
         section.figure(
             f"power_{name}",
-            partial(plot_power, result.curves[result.curves["test"] == name]),
+            partial(plot_power, QUESTIONS[name], result.curves[result.curves["test"] == name]),
             f"Power for {QUESTIONS[name].title}. Read the participants off where a curve crosses "
             "80% or 90%. With no effect, power is the false-positive rate: about 5%.",
             size_in=(7.0, 3.4),
@@ -71,10 +76,7 @@ def _warnings(result: PowerResult) -> list[str]:
             "much people differ. Plan for the cautious effect, or state the smallest effect that "
             "you would not want to miss."
         )
-    for name, need in result.needs.items():
-        if set(QUESTIONS[name].tasks) <= set(result.trials.tasks):
-            warnings.append(f"For {QUESTIONS[name].title}, add {need}.")
-    return list(dict.fromkeys(warnings))
+    return list(dict.fromkeys(warnings)) + unmet(result.needs, result.trials)
 
 
 def _finding(result: PowerResult, name: str) -> str:
@@ -82,48 +84,48 @@ def _finding(result: PowerResult, name: str) -> str:
     estimate, curves = pilot.estimate, result.curves[result.curves["test"] == name]
     assumed = curves.groupby("assumed")["effect"].first()
 
-    def number(effect: float) -> str:
-        return number_text(effect, question.digits)
-
-    def needed(kind: str) -> str:
+    def needed(kind: str, meaning: str) -> str:
         designs = result.designs.groupby(["test", "assumed"]).get_group((name, kind))
-        effect = question.unit.format(number(assumed[kind]))
-        return f"{effect}, {_needed(designs, pilot.repeats, result)}"
+        effect = question.text(assumed[kind])
+        return f"At {effect} ({meaning}), {_needed(designs, pilot.repeats, result)}"
 
-    value, low, high = (
-        number(question.shown(x)) for x in (estimate.value, estimate.low, estimate.high)
+    low, high = (
+        number_text(question.shown(x), question.digits) for x in (estimate.low, estimate.high)
     )
     sentences = [
         f"For {question.title}, the pilot's {pilot.participants} participants gave "
-        f"{question.unit.format(value)}, 95% CI [{low}, {high}]."
+        f"{question.text(question.shown(estimate.value))}, 95% CI [{low}, {high}]."
     ]
-    if "stated" in assumed:
-        sentences.append(f"At the stated {needed('stated')}.")
-    elif "cautious" in assumed:
-        sentences.append(f"At the estimate less its noise, {needed('estimate')}.")
-        sentences.append(f"At the interval's near end, {needed('cautious')}.")
-    else:
-        sentences.append("That cannot be told from no effect, so no design can be promised.")
-        if "estimate" in assumed:
-            sentences.append(f"At the estimate less its noise, {needed('estimate')}.")
-        sentences.append(f"Use --{question.option} to plan for an effect of your choice.")
-    chance = curves.loc[curves["assumed"] == "none", "power"].mean()
-    return f"{' '.join(sentences)} With no true effect, power is {chance:.1%}."
+    if not {"stated", "cautious"} & set(assumed.index):
+        sentences.append(
+            "That cannot be told from no effect, so no design can be promised: state the effect "
+            f"to plan for with --{question.option}."
+        )
+    sentences += [needed(kind, meaning) for kind, meaning in ASSUMED.items() if kind in assumed]
+    # Corrected tests are conservative with a handful of participants, so quote the larger half.
+    none = curves[curves["assumed"] == "none"]
+    none = none[none["participants"] >= none["participants"].median()]
+    return (
+        f"{' '.join(sentences)} With no true effect and {none['participants'].min()} or more "
+        f"participants, power is {none['power'].mean():.1%}."
+    )
 
 
 def _needed(designs: pd.DataFrame, repeats: int, result: PowerResult) -> str:
     """What each target takes at the pilot's repeats, and the smallest design if that differs."""
-    parts: list[str] = []
-    for target, rows in designs.groupby("target"):
-        own, smallest = rows[rows["repeats"] == repeats].iloc[0], rows[rows["smallest"]]
-        count = own["participants"]
-        text = f"more than {result.max_participants}" if np.isnan(count) else f"{count:.0f}"
-        if not parts:
-            text += f" participants with {counted(repeats, 'repeat')}"
-        for other in smallest[smallest["repeats"] != repeats].itertuples():
-            text += f" (smallest design: {other.participants:.0f} with {other.repeats})"
-        parts.append(f"{target:.0%} power takes {text}")
-    return " and ".join(parts)
+    own = designs[designs["repeats"] == repeats].set_index("target")["participants"]
+    low, high = (f"more than {result.max_participants}" if np.isnan(n) else f"{n:.0f}" for n in own)
+    text = (
+        f"{TARGETS[0]:.0%} power takes {low} participants with {counted(repeats, 'repeat')}, "
+        f"and {TARGETS[1]:.0%} takes {high}."
+    )
+    smaller = designs[designs["smallest"] & (designs["repeats"] != repeats)].sort_values("target")
+    others = [
+        f"{row.participants:.0f} participants with {counted(row.repeats, 'repeat')} for "
+        f"{row.target:.0%}"
+        for row in smaller.itertuples()
+    ]
+    return f"{text} The fewest responses in all: {', and '.join(others)}." if others else text
 
 
 def _pilot_table(result: PowerResult) -> pd.DataFrame:
@@ -137,18 +139,23 @@ def _pilot_table(result: PowerResult) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def plot_power(curves: pd.DataFrame, ax: Axes) -> None:
+def plot_power(question: Question, curves: pd.DataFrame, ax: Axes) -> None:
     """One test's power against participants: a colour for each number of repeats."""
     colours = dict(zip(np.unique(curves["repeats"]), COLOURS, strict=False))
     for (assumed, repeats), curve in curves.groupby(["assumed", "repeats"], sort=False):
         style = {"cautious": "--", "none": ":"}.get(assumed, ".-")
         colour = BLACK if assumed == "none" else colours[repeats]
-        label = "no effect" if assumed == "none" else f"{assumed}, {counted(repeats, 'repeat')}"
+        label = (
+            f"{question.text(curve['effect'].iloc[0])} ({assumed}), {counted(repeats, 'repeat')}"
+        )
+        if assumed == "none":
+            label = "no effect"
         ax.plot(curve["participants"], 100 * curve["power"], style, color=colour, label=label)
     for level in (0.05, *TARGETS):
         ax.axhline(100 * level, color=GREY, linewidth=0.5, zorder=0)
     ticks = [n for n in (3, 5, 10, 20, 50, 100, 200, 500) if n <= curves["participants"].max()]
     ax.set(xscale="log", xlabel="Participants", ylabel="Power (%)", ylim=(0, 102))
+    ax.set_title(f"Power for {question.title}")
     ax.set_xticks(ticks, map(str, ticks))
     ax.set_yticks([5, 20, 40, 60, 80, 90, 100])
     ax.minorticks_off()

@@ -54,10 +54,15 @@ CURVES = {
 }
 
 
-def rejection_rate(studies, participants, **observer):
-    """The share of simulated three-session studies in which the anisotropy test rejects k = 1."""
-    rows = design(participants).astype({"participant": "category", "pair": "category"})
+def models(studies, rows, **observer):
+    """The anisotropy model of each of many simulated studies with these trials."""
+    rows = rows.astype({"participant": "category", "pair": "category"})
     indexed = Judgements.of(answered(rows))  # in the order of `rows`, which is sorted already
     model = Model.of(indexed)
     totals = (indexed.sums(judge(rows, seed, **observer)[:, 0]) for seed in range(studies))
-    return np.mean([replace(model, totals=study).test().p < 0.05 for study in totals])
+    return (replace(model, totals=study) for study in totals)
+
+
+def rejection_rate(studies, *plan, **observer):
+    """The share of simulated studies of `design(*plan)` in which the test rejects k = 1."""
+    return np.mean([model.test().p < 0.05 for model in models(studies, design(*plan), **observer)])

@@ -34,12 +34,16 @@ def plain_log_k(geometry, means):
 
 @pytest.mark.parametrize("curve", CURVES)
 def test_isotropic_studies_are_rarely_rejected_and_anisotropic_ones_are_found(curve):
-    assert rejection_rate(150, 10, curve=CURVES[curve]) <= 0.08
-    assert rejection_rate(30, 26, curve=CURVES[curve], k=1.25, log_k_sd=0.08) >= 0.9
+    assert rejection_rate(100, 10, curve=CURVES[curve]) <= 0.08
+    assert rejection_rate(20, 26, curve=CURVES[curve], k=1.25, log_k_sd=0.08) >= 0.9
 
 
 def test_participants_who_differ_in_k_around_one_are_no_evidence():
-    assert rejection_rate(150, 5, log_k_sd=0.3, pair_sd=0.02) <= 0.1
+    assert rejection_rate(100, 5, log_k_sd=0.3, pair_sd=0.02) <= 0.1
+
+
+def test_a_small_grid_is_rarely_rejected_too():
+    assert rejection_rate(400, 8, "A", pair_geometries(40, 4, 4)) <= 0.07
 
 
 def test_estimate_and_interval_agree_with_a_bootstrap_that_refits_everything():

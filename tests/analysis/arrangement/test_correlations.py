@@ -2,23 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.io import loadmat
 
-from analysis.arrangement import correlations, resampling
+from analysis.arrangement import correlations
 from analysis.arrangement.correlations import correlate_sessions, fisher_interval
 from analysis.arrangement.judgements import Judgements
 from analysis.arrangement.sessions import match_sessions
 from analysis.stats import rm_anova
 from stimuli.errors import UserError
-from stimuli.geometry import geometry_of, pair_geometries
+from stimuli.geometry import pair_geometries
 from tests.analysis.arrangement.studies import study
 
 SCIPY = {"pearson": stats.pearsonr, "spearman": stats.spearmanr}
-
-
-@pytest.fixture(autouse=True)
-def fewer_resamples(monkeypatch):
-    monkeypatch.setattr(resampling, "RESAMPLES", 300)
 
 
 def correlated(rows):
@@ -76,12 +70,8 @@ def test_intervals_are_as_wide_as_studies_vary_and_fishers_are_not():
     assert (row["fisher_ci_high"] - row["fisher_ci_low"]) / (2 * 1.96 * spread) < 0.6
 
 
-def test_the_published_sets_match_but_for_the_geometry_that_set_a_lacks(shared):
-    geometries = {}
-    for name in "AB":
-        vectors = loadmat(shared / "data/published-pairs" / f"facepair_info_set_{name}.mat")["p"]
-        geometries[name] = np.array([geometry_of(pair.T) for pair in vectors])
-    rows = study(3, "AAB", geometries)
+def test_the_published_sets_match_but_for_the_geometry_that_set_a_lacks(published_geometries):
+    rows = study(3, "AAB", published_geometries)
     result = correlated(rows)
 
     assert len(Judgements.of(rows).geometries) == 232

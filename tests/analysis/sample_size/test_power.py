@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from analysis.arrangement.anisotropy import Model
+from analysis.arrangement.spline import Spline
 from analysis.matching.comparison import compare
 from analysis.matching.results import analyse
 from analysis.report import publish
@@ -66,6 +70,17 @@ def test_power_for_anisotropy_is_what_whole_simulated_studies_give():
     assert np.mean([pilot.population.log_k_sd for pilot in pilots]) == pytest.approx(0.1, abs=0.02)
     planned = np.mean([power(pilot, np.log(1.1), 8, studies=100) for pilot in pilots])
     assert planned == pytest.approx(arrangement.rejection_rate(150, 8, **observer), abs=0.12)
+
+
+def test_drawing_only_pair_means_and_pulls_equals_drawing_every_judgement():
+    judges = anisotropy_pilot(arrangement.study(8, "A", log_k_sd=0.2)).population
+    true, rng, p = Spline(judges.geometry, 0.2), np.random.default_rng(0), []
+    for _ in range(600):
+        ratings = rng.normal(true.basis @ judges.coefficients, judges.pair_sd)
+        ratings = ratings + rng.normal(0, judges.noise_sd, (6, 232))
+        ratings += rng.normal(0, judges.log_k_sd, (6, 1)) * (true.change @ judges.coefficients)
+        p.append(Model(judges.geometry, ratings, np.ones_like(ratings)).test().p)
+    assert stats.ks_2samp(p, list(islice(judges.p_values(0.2, 6, 1, rng), 3000))).pvalue > 0.01
 
 
 def test_the_noise_of_z_is_all_of_its_spread_when_nobody_differs():
@@ -158,6 +173,13 @@ def test_the_curves_are_drawn(tmp_path):
         (lambda: arrangement.study(1), {}, "add two participants"),
         (lambda: design().assign(tangential=0, radial=1), {}, "whose responses differ"),
         (lambda: arrangement.study(2).assign(dissimilarity=0.5), {}, "no power for any test"),
+        (
+            lambda: arrangement.design(2, "A").assign(
+                dissimilarity=np.random.default_rng(0).random(2 * 232)
+            ),
+            {},
+            "bounds on k",
+        ),
         (lambda: respond(design()), {"k": 1.2}, "--k"),
         (lambda: respond(design()), {"bowing": np.nan}, "--bowing"),
     ],
