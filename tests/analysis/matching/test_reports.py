@@ -1,5 +1,6 @@
 """The commands, and what their reports say about ordinary and odd designs."""
 
+import os
 import re
 import subprocess
 import sys
@@ -140,3 +141,12 @@ def test_continuous_weights_are_refused_with_the_remedy(tmp_path, count):
     save(tmp_path, respond(design("de", 1, 1, stream("weights").random(count), [100])))
     with pytest.raises(UserError, match="exact weights in a column shown_weight_a"):
         analyse(tmp_path, "de")
+
+
+def test_the_manuals_notebook_example_runs(tmp_path):
+    save(tmp_path / "tryout", respond(design()))
+    manual = (ROOT / "docs" / "analysis.md").read_text("utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "MPLBACKEND": "agg", "PYTHONUTF8": "1"}
+    subprocess.run([sys.executable, "-c", example], cwd=tmp_path, env=environment, check=True)
+    assert (tmp_path / "results" / "de" / "deviations.csv").exists()
