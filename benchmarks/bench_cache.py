@@ -52,7 +52,7 @@ def _basel_sized(folder: Path) -> Faces:
     up, around = np.resize(up, 53_490), np.resize(around, 53_490)
     radius = 85 * np.sqrt(1 - 0.6 * up**2)
     shape = np.column_stack([radius * np.sin(around), 105 * up, radius * np.cos(around)])
-    colour = [0.8, 0.6, 0.5] + rng.normal(0, 0.01, shape.shape)
+    colour = rng.normal([0.8, 0.6, 0.5], 0.01, shape.shape)
     with h5py.File(folder / "basel.h5", "w") as file:
         file["shape/representer/cells"] = grid_triangles(rows, columns).T
         for part, mean, sd in ("shape", shape, 2.5), ("color", colour, 0.05):

@@ -58,11 +58,15 @@ def ict_faces(folder: Path) -> Faces:
 
 
 def detected_share(faces: Faces, coefficients: np.ndarray) -> float:
-    """The share of these faces in which the detector finds a face at least 30% of the width."""
+    """The share of these faces that the detector finds, in a box around the image's middle."""
     detector = feature.Cascade(data.lbp_frontal_face_cascade_filename())
     images = render_faces(faces, coefficients, (120, 130))
     found = [detector.detect_multi_scale(image, 1.1, 1, (36, 36), (120, 120)) for image in images]
-    return float(np.mean([bool(boxes) for boxes in found]))
+    return float(np.mean([any(map(_is_central, boxes)) for boxes in found]))
+
+
+def _is_central(box: dict[str, int]) -> bool:
+    return box["c"] < 50 < 70 < box["c"] + box["width"] and box["r"] < 55 < box["r"] + box["height"]
 
 
 def flaws(model: FaceModel, coefficients: np.ndarray) -> list[list[str]]:

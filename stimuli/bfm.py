@@ -61,6 +61,7 @@ def _read_mat(path: Path) -> tuple[_Components, _Components, np.ndarray]:
     )
 
 
+@np.errstate(invalid="ignore")  # a negative variance is reported later
 def _read_h5(path: Path) -> tuple[_Components, _Components, np.ndarray]:
     with h5py.File(path, "r") as file:
         _require([name for name in H5_NAMES if not isinstance(file.get(name), h5py.Dataset)])

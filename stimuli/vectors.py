@@ -1,6 +1,7 @@
 """A study's own face vectors, read from a file."""
 
 import csv
+import math
 import re
 from pathlib import Path
 
@@ -28,6 +29,8 @@ def read_pairs(path: Path, dimensions: int) -> np.ndarray:
         raise UserError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB for vectors.")
     try:
         values = readers[path.suffix.lower()](path)
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from error
     except (ValueError, EOFError, OSError, csv.Error) as error:
         raise UserError(f"{path} cannot be read as face vectors: {error}") from error
     if values.dtype.kind not in "fiu" or not (np.abs(values) <= MAX_COEFFICIENT).all():
@@ -70,38 +73,65 @@ def _read_mat(path: Path) -> np.ndarray:
 
 def _read_csv(path: Path) -> np.ndarray:
     lines = path.read_text("utf-8-sig").splitlines()
-    delimiter = next((mark for mark in "\t;" if mark in "".join(lines[-5:])), ",")
     rows = {
         line: [cell.strip() for cell in row]
-        for line, row in enumerate(csv.reader(lines, delimiter=delimiter), 1)
+        for line, row in enumerate(csv.reader(lines, delimiter=_delimiter(lines)), 1)
         if sum(bool(cell.strip()) for cell in row) > 1  # not an empty row or a title
     }
-    if not rows:
-        raise ValueError("it has no rows of coefficients.")
+    if len(rows) < 2:
+        raise ValueError("it has fewer than two rows of coefficients.")
     first_line, first = next(iter(rows.items()))
-    columns = [index for index, cell in enumerate(first) if cell]
-    if not any(re.fullmatch(r"[-+−.,\deE]+", first[index]) for index in columns):
-        columns = _coefficient_columns(rows.pop(first_line))
     width = max(index for index, cell in enumerate(first) if cell) + 1
-    return np.array([_numbers(row, columns, width, line) for line, row in rows.items()])
+    for line, row in rows.items():
+        if len(row) < width or any(row[width:]):
+            raise ValueError(f"line {line} does not have the {width} columns of line {first_line}.")
+    columns = [index for index in range(width) if any(row[index] for row in rows.values())]
+    if _is_header(first):
+        names = [name.lower() for name in rows.pop(first_line)]
+        columns = _coefficient_columns({index: names[index] for index in columns})
+        if "pair" in names:
+            _check_neighbours({line: row[names.index("pair")] for line, row in rows.items()})
+    return np.array([_numbers(row, columns, line) for line, row in rows.items()])
 
 
-def _coefficient_columns(header: list[str]) -> list[int]:
-    """Where the coefficients are; in the order of their numbers if all are named like c1, c2."""
-    names = {index: name for index, name in enumerate(header) if name.lower() not in LABELS}
-    if all(re.fullmatch(r"[cC]\d+", name) for name in names.values()):
-        return sorted(names, key=lambda index: int(names[index][1:]))
-    return list(names)
+def _delimiter(lines: list[str]) -> str:
+    """Tabs or semicolons where they part most numbers, which may then have decimal commas."""
+    text = "".join(lines[-20:])
+    return next((mark for mark in "\t;" if 3 * text.count(mark) > text.count(",")), ",")
 
 
-def _numbers(row: list[str], columns: list[int], width: int, line: int) -> list[float]:
-    if len(row) < width or any(row[width:]):
-        raise ValueError(f"line {line} does not have the {width} columns of the first row.")
+def _is_header(row: list[str]) -> bool:
+    """Whether the cells are all names, or count from 0 as the columns of a data frame do."""
+    cells = [cell for cell in row if cell]
+    counts = cells == [str(index) for index in range(len(cells))]
+    return counts or not any(re.fullmatch(r"[-+−]?[.,]?\d[-+.,\deE]*", cell) for cell in cells)
+
+
+def _coefficient_columns(names: dict[int, str]) -> list[int]:
+    """The columns named c1, c2 and so on, in that order; failing those, all but the labels."""
+    numbered = [index for index, name in names.items() if re.fullmatch(r"c\d+", name)]
+    others = [index for index, name in names.items() if name not in LABELS]
+    return sorted(numbered, key=lambda index: int(names[index][1:])) or others
+
+
+def _check_neighbours(pair_by_line: dict[int, str]) -> None:
+    lines = list(pair_by_line)
+    for one, other in zip(lines[::2], lines[1::2], strict=False):
+        if pair_by_line[one] != pair_by_line[other]:
+            raise ValueError(
+                f"lines {one} and {other} belong to different pairs. Sort the rows by pair."
+            )
+
+
+def _numbers(row: list[str], columns: list[int], line: int) -> list[float]:
     numbers = []
     for index in columns:
         try:
-            numbers.append(float(row[index].replace(",", ".").replace("−", "-")))
+            number = float(row[index].replace(",", ".").replace("−", "-"))
         except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
             place = f"line {line}, column {index + 1}"
-            raise ValueError(f"{place} holds {row[index][:40]!r}, not a number.") from None
+            raise ValueError(f"{place} holds {row[index][:40]!r}, not a number.")
+        numbers.append(number)
     return numbers

@@ -27,7 +27,7 @@ def scans_name(path: Path | None) -> str:
     if path is None:
         return f"ict-{COMMIT[:12]}"
     stats = [(_model_folder(path) / name).stat() for name in [*MESHES, INDICES]]
-    state = [str(path.resolve()), *((stat.st_size, stat.st_mtime_ns) for stat in stats)]
+    state = [(stat.st_size, stat.st_mtime_ns) for stat in stats]
     return f"ict-local-{hashlib.sha256(json.dumps(state).encode()).hexdigest()[:12]}"
 
 

@@ -1,1 +1,17 @@
-from tests.stimuli.opengl import ict_folder  # noqa: F401
+import pytest
+
+from stimuli.settings import Faces
+from tests.stimuli import basel
+
+
+@pytest.fixture(scope="session")
+def dome(tmp_path_factory):
+    """The settings of a six-dimensional model that is quick to draw."""
+    path = tmp_path_factory.mktemp("dome") / "dome.h5"
+    return Faces(model="bfm", path=basel.write_h5(path, basel.dome()))
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("FACESPACE_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"

@@ -1,22 +1,20 @@
-"""Faces stay faces, out to the corners of the grid."""
+"""Faces stay faces, out to the corners of the grid. `python -m benchmarks faces` tries more."""
 
-from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import ndimage, stats
-from skimage import data, feature
+from scipy import stats
 
+from benchmarks.bench_faces import FLAWS, detected_share, flaws
 from stimuli import sheets
 from stimuli.models import load_model
 from stimuli.morphable import Linear
 from stimuli.paint.eyes import Eyeball
-from stimuli.render import Renderer, render_faces
+from stimuli.render import render_faces
 from stimuli.settings import Faces
 
 pytestmark = pytest.mark.usefixtures("opengl")
-SIZE_PX = 240, 260
 
 
 @pytest.fixture(params=["builtin", "ict"])
@@ -26,51 +24,47 @@ def faces(request):
     return Faces()
 
 
-def labelled(faces, coefficients):
-    """(covered, eye) masks of each face: its skin is drawn red and its eyes green, on white."""
+def test_no_caricature_is_clipped_or_has_a_hole_or_an_eye_through_its_lid(faces):
+    coefficients = sheets.random_faces(faces, radius=2, count=50).coefficients
+    assert flaws(load_model(faces), coefficients) == [[]] * 50
+
+
+def test_each_flaw_is_found_where_there_is_one(faces):
     model = load_model(faces)
-    colour = np.zeros(model.shape.mean.shape)
-    eyes = 2 * Eyeball().positions.shape[1]
-    colour[0, :-eyes] = colour[1, -eyes:] = 1
-    model = replace(model, colour=Linear(colour, np.zeros((0, *colour.shape))), finish=None)
-    with closing(
-        Renderer(model, faces.model_copy(update={"background": 255}), SIZE_PX)
-    ) as renderer:
-        for image in renderer.draw(coefficients):
-            red, green, blue = image.astype(int).transpose(2, 0, 1)
-            yield blue < 200, green > red + 5
-
-
-def faults(covered, eye):
-    found = []
-    if covered[[0, -1]].any() or covered[:, [0, -1]].any():
-        found.append("clipped")
-    # Away from the outline, where the notch between ear and head is no hole.
-    if (ndimage.binary_erosion(ndimage.binary_fill_holes(covered), iterations=5) & ~covered).any():
-        found.append("hole")
-    # An eye that came through its lid would show as a further patch, or as a round one.
-    patches = ndimage.find_objects(ndimage.label(eye, np.ones((3, 3)))[0])
-    if len(patches) != 2 or any(eye[box].shape[0] > 0.85 * eye[box].shape[1] for box in patches):
-        found.append("eyes")
-    return found
-
-
-@pytest.mark.parametrize("radius", [1, 2])
-def test_no_face_is_clipped_or_has_a_hole_or_an_eye_through_its_lid(faces, radius):
-    coefficients = sheets.random_faces(faces, radius=radius, count=200).coefficients
-    found = [faults(*masks) for masks in labelled(faces, coefficients)]
-    assert {index: fault for index, fault in enumerate(found) if fault} == {}
+    mean = model.shape.mean
+    lift, bulge = np.zeros((2, *mean.shape))
+    lift[1], bulge[2, -2 * Eyeball().positions.shape[1] :] = 1, 1
+    movable = replace(model, shape=Linear(mean, np.stack([lift, bulge])))
+    coefficients = np.zeros((3, model.dimensions))
+    coefficients[1, 0], coefficients[2, 1] = 20, 12
+    assert flaws(movable, coefficients) == [[], [FLAWS[0]], [FLAWS[2]]]
+    on_cheek = np.hypot(mean[0] - 40, mean[1] + 40) < 3
+    torn = replace(model, triangles=model.triangles[~on_cheek[model.triangles].any(axis=1)])
+    assert flaws(torn, coefficients[:1]) == [[FLAWS[1]]]
 
 
 @pytest.mark.parametrize(("radius", "share"), [(1, 0.98), (2, 0.9)])
 def test_a_face_detector_finds_the_faces(faces, radius, share):
-    detector = feature.Cascade(data.lbp_frontal_face_cascade_filename())
-    coefficients = sheets.random_faces(faces, radius=radius, count=200).coefficients
-    found = [
-        bool(detector.detect_multi_scale(image, 1.1, 1, (70, 70), (240, 240)))
-        for image in render_faces(faces, coefficients, SIZE_PX)
-    ]
-    assert np.mean(found) >= share
+    coefficients = sheets.random_faces(faces, radius=radius, count=50).coefficients
+    assert detected_share(faces, coefficients) >= share
+
+
+def test_the_detector_seldom_takes_a_dome_for_a_face(dome):
+    assert detected_share(dome, sheets.random_faces(dome, count=20).coefficients) <= 0.1
+
+
+@pytest.mark.parametrize(("yaw_deg", "pitch_deg"), [(45, 30), (-45, -30)])
+def test_a_turned_head_stays_in_the_frame(faces, yaw_deg, pitch_deg):
+    turned = faces.model_copy(update={"yaw_deg": yaw_deg, "pitch_deg": pitch_deg})
+    images = render_faces(turned, sheets.random_faces(faces, radius=2).coefficients, (60, 65))
+    assert (images[:, [0, -1]] == 128).all()
+    assert (images[:, :, [0, -1]] == 128).all()
+
+
+def test_every_dimension_changes_the_image(faces):
+    dimensions = load_model(faces).dimensions
+    norm, *others = render_faces(faces, 4 * np.eye(dimensions + 1, dimensions, -1), (72, 78))
+    assert np.abs(np.array(others, int) - norm).max(axis=(1, 2, 3)).min() >= 3
 
 
 def test_every_step_on_a_grid_changes_the_image_and_longer_steps_change_it_more(faces):
