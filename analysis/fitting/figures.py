@@ -30,12 +30,12 @@ def plot_convergence(result: BayesResult, ax: Axes) -> None:
     """Figure 4.3: the thesis's loss along one chain."""
     chains = result.bayesian.chains
     loss = result.divergence.loss(np.concatenate([chains.warm_up[:, 0], chains.draws[:, 0]]))
-    steps, kept = np.arange(1, len(loss) + 1), len(chains.warm_up)
+    loss, steps, kept = np.log10(loss), np.arange(1, len(loss) + 1), len(chains.warm_up)
     ax.plot(steps[: kept + 1], loss[: kept + 1], color=VERMILION, lw=0.7, label="Warm-up")
     ax.plot(steps[kept:], loss[kept:], color=BLUE, lw=0.7, label="Kept")
-    least = float(result.divergence.loss(result.least_divergence))
+    least = float(np.log10(result.divergence.loss(result.least_divergence)))
     ax.axhline(least, color=BLACK, ls=":", label="Least possible")
-    ax.set(yscale="log", xlabel="Step", ylabel="Sum of squared divergences (nats²)")
+    ax.set(xlabel="Step", ylabel="log₁₀ sum of squared divergences")
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
 
 

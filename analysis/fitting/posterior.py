@@ -80,6 +80,12 @@ class Fit:
         ratio, width = table["ci_high"] / table["ci_low"], table["ci_high"] - table["ci_low"]
         return list(table.index[np.where(table.index == "p4", width > 0.6, ratio > 10)])
 
+    @property
+    def extreme(self) -> list[str]:
+        """The quantities that the data push over three SDs from the centre of their prior."""
+        far = np.abs(self.scores.mean(axis=0)) > 3
+        return [name for name, is_far in zip(self.model.priors, far, strict=True) if is_far]
+
     def means(self, design: Design) -> np.ndarray:
         """(levels, 2): the posterior mean of the mean match."""
         return self.model.means(self.scores, design).mean(axis=0)

@@ -90,6 +90,11 @@ def warnings(result: BayesResult) -> list[str]:
                 f"The data say little about {_and(loose)} in {NAMES[fit.model.name]}. Such an "
                 "estimate rests largely on its prior: quote its interval, not its value."
             )
+        if extreme := fit.extreme:
+            texts.append(
+                f"The data push {_and(extreme)} far into the tail of the prior, which suggests "
+                f"that {NAMES[fit.model.name]} does not describe them. Look at its fit first."
+            )
     return texts
 
 
