@@ -1,9 +1,10 @@
 """The thesis's point estimate: the least sum of squared symmetric divergences (eq. 4.19)."""
 
 import numpy as np
+from scipy.optimize import Bounds, minimize
 
 from analysis.fitting.candidates import BAYESIAN, Design, bayesian_response
-from analysis.fitting.evidence import minimise, sample_gaussians, spread_starts
+from analysis.fitting.evidence import FARTHEST_Z, linearised, sample_gaussians, spread_starts
 from analysis.fitting.matches import Matches
 from analysis.models.bayesian import Gaussian, symmetric_divergence
 
@@ -20,19 +21,22 @@ class Divergence:
         self.observed = Gaussian(*(part[usable] for part in plain))
         self.design = Design(*(part[usable] for part in matches.design))
 
-    def at_levels(self, z: np.ndarray) -> np.ndarray:
-        predicted = bayesian_response(BAYESIAN.parameters(z[..., None, :]), self.design)
-        return symmetric_divergence(predicted, self.observed)
-
     def loss(self, z: np.ndarray) -> np.ndarray:
         """Eq. 4.19, for (..., parameters) scores."""
-        return (self.at_levels(z) ** 2).sum(axis=-1)
+        predicted = bayesian_response(BAYESIAN.parameters(z[..., None, :]), self.design)
+        return (symmetric_divergence(predicted, self.observed) ** 2).sum(axis=-1)
 
     def minimum(self, near: np.ndarray) -> np.ndarray:
         """The scores with the least loss, or NaN if fewer than two levels can be used."""
         if len(self.design.weight_a) < 2:
             return np.full_like(near, np.nan)
-        starts = np.vstack([near, spread_starts(len(near))[:3]]).clip(-4, 4)
-        # The loss is tiny near its minimum, where the search would take it for flat.
-        scale = np.sqrt(self.loss(near))
-        return minimise(lambda z: self.at_levels(z) / scale, starts, prior_weight=1e-4)
+
+        def with_slope(z: np.ndarray) -> tuple[float, np.ndarray]:
+            # The loss is tiny near its minimum, where the search would take it for flat.
+            value, jacobian = linearised(lambda many: np.log(self.loss(many))[:, None], z)
+            return value[0], jacobian[0]
+
+        bounds = Bounds(-FARTHEST_Z, FARTHEST_Z)
+        starts = np.vstack([near, spread_starts(len(near))[:3]])
+        fits = [minimize(with_slope, start, jac=True, bounds=bounds) for start in starts]
+        return min(fits, key=lambda fit: fit.fun).x

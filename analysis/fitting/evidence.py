@@ -20,7 +20,7 @@ from analysis.models.bayesian import Gaussian
 
 Prediction = Callable[[np.ndarray], np.ndarray]  # scores (..., parameters) -> (..., levels, k)
 _NUDGE = 1e-5
-_FARTHEST_Z = 5.0  # a search stays where the prior has any mass
+FARTHEST_Z = 5.0  # a search stays where the prior has any mass
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def linearised(function: Callable, z: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return values[0], (values[1:] - values[0]).T / _NUDGE
 
 
-def minimise(residuals: Callable, start: np.ndarray, prior_weight: float = 1.0) -> np.ndarray:
+def minimise(residuals: Callable, start: np.ndarray) -> np.ndarray:
     """The scores with the least sum of squared residuals and prior, from the best of the starts."""
     if not start.size:
         return start
@@ -116,14 +116,12 @@ def minimise(residuals: Callable, start: np.ndarray, prior_weight: float = 1.0) 
 
     def both(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if z.tobytes() not in latest:
-            latest[z.tobytes()] = linearised(
-                lambda many: np.hstack([residuals(many), prior_weight * many]), z
-            )
+            latest[z.tobytes()] = linearised(lambda many: np.hstack([residuals(many), many]), z)
         return latest[z.tobytes()]
 
     fits = [
         least_squares(
-            lambda z: both(z)[0], z, lambda z: both(z)[1], (-_FARTHEST_Z, _FARTHEST_Z), ftol=1e-5
+            lambda z: both(z)[0], z, lambda z: both(z)[1], (-FARTHEST_Z, FARTHEST_Z), ftol=1e-5
         )
         for z in np.atleast_2d(start)
     ]

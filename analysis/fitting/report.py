@@ -67,7 +67,8 @@ def _bayesian(section: Section, result: BayesResult) -> None:
         "parameters",
         result.parameters,
         f"{_COLUMNS} min_divergence is the thesis's estimate, the minimum of eq. 4.19. It ignores "
-        "the grid and differences between participants, so it may lie outside the intervals.",
+        "the grid and differences between participants, so it may lie outside the intervals. With "
+        "no prior but bounds at five prior SDs, it can also be extreme.",
         terminal=(*_TERMINAL, "min_divergence"),
     )
     section.figure(

@@ -49,10 +49,14 @@ def findings(result: BayesResult) -> list[str]:
 
 def _estimates(fit: Fit) -> str:
     parts = [
-        f"{row.parameter} = {row.median:.3g} [{row.ci_low:.3g}, {row.ci_high:.3g}]"
+        f"{row.parameter} = {_digits(row.median)} [{_digits(row.ci_low)}, {_digits(row.ci_high)}]"
         for row in fit.parameters.itertuples()
     ]
     return f"{_and(parts)} (posterior medians and 90% intervals)"
+
+
+def _digits(value: float) -> str:
+    return f"{value:#.3g}".rstrip(".")
 
 
 def _verdict(ranking: pd.DataFrame) -> str:

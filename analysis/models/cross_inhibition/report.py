@@ -36,7 +36,7 @@ def build_report(study: Study) -> Report:
     section.figure(
         "path",
         partial(figures.plot_path, study),
-        f"The faces alternate every {study.period_ms:g} ms, with a duty of {study.duty:g} for A. "
+        f"The period is {study.period_ms:g} ms, with a duty of {study.duty:g} for A. "
         "Stop signals hold the percept nearer the norm than the line between its fixed points.",
         panels=(1, 2),
         size_in=(8, 3.3),

@@ -69,7 +69,7 @@ def one_trial(
     """The percept and the summed log odds at each step of a trial, from the origin to a bound."""
     percepts, totals = [np.zeros(len(race.face_a))], [0.0]
     while abs(totals[-1]) < race.bound and len(totals) <= race.max_steps:
-        seen = stimulus + race.noise_sd * rng.standard_normal(len(race.face_a))
+        seen = np.add(stimulus, race.noise_sd * rng.standard_normal(len(race.face_a)))
         percepts.append(race.tau * percepts[-1] + (1 - race.tau) * seen)
         totals.append(totals[-1] + float(log_odds(percepts[-1], race)))
     return np.array(percepts), np.array(totals)

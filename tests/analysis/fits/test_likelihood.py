@@ -86,8 +86,10 @@ def test_the_evidence_follows_the_exact_cell_likelihood_across_the_posterior():
 
 def test_the_least_divergence_recovers_continuous_alike_participants():
     divergence = Divergence(matches_of(answered(plan(participants=100), alike, 0, None)))
-    estimate = BAYESIAN.parameters(divergence.minimum(np.zeros(6)))
-    assert estimate == pytest.approx(ELSEWHERE, rel=0.15)
+    least = divergence.minimum(np.zeros(6))
+    assert BAYESIAN.parameters(least) == pytest.approx(ELSEWHERE, rel=0.15)
+    nearby = least + np.random.default_rng(0).normal(0, 0.002, (2000, 6))
+    assert divergence.loss(least) < divergence.loss(nearby).min()
 
 
 def test_a_participants_likelihood_is_the_marginal_gaussian():
