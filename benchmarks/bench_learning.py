@@ -1,8 +1,9 @@
 """Infomax ICA against MNE's, and vectorised Hebbian training against loops, on one core.
 
-ICA: both get the same whitened data, with their default stopping rules. Ours must end with a
-loss (the negative log likelihood per observation) no higher than MNE's. The inputs are a mixture
-of sparse sources, and architecture I on the ORL faces.
+ICA: both get the same whitened data and five starts, with their default stopping rules. MNE's bias
+term is off, so that they minimise the same loss (the negative log likelihood per observation, 50
+to 100 nats). Ours must end no more than 0.001 above MNE's. The inputs are a mixture of sparse
+sources, and architecture I on the ORL faces.
 
 Hebbian: 20 seeds of the three-input model and of the image network's first layer, for a short
 stretch of training. The plain loop is the tests' reference, which takes one neuron at a time. The
@@ -26,6 +27,7 @@ from tests.analysis.learning.orl import write_orl
 from tests.analysis.learning.plain_rule import plain_train
 
 SEEDS = 20
+STARTS = 5  # both solvers' times vary twofold with the start
 
 
 def measure() -> Iterator[Measurement]:
@@ -44,21 +46,22 @@ def measure() -> Iterator[Measurement]:
 def _ica(name: str, signals: np.ndarray) -> Iterator[Measurement]:
     centred = signals - signals.mean(axis=1, keepdims=True)
     white = np.linalg.svd(centred, full_matrices=False)[2] * np.sqrt(signals.shape[1])
-    losses = {}
+    found: dict[str, list[np.ndarray]] = {}
 
-    def solve(ours: bool) -> None:
-        if ours:
-            unmixing = infomax(white, np.random.default_rng(0))[0]
-        else:
-            unmixing = mne_infomax(white.T, extended=False, rng=0, verbose="error")
-        density = -logistic.logpdf(unmixing @ white).sum(axis=0).mean()
-        losses[ours] = density - np.linalg.slogdet(unmixing)[1]
+    def ours() -> None:
+        found["ours"] = [infomax(white, np.random.default_rng(seed))[0] for seed in range(STARTS)]
 
-    ratio = seconds(lambda: solve(False), 2) / seconds(lambda: solve(True), 2)
+    def theirs() -> None:
+        options = {"extended": False, "use_bias": False, "verbose": "error"}
+        found["mne"] = [mne_infomax(white.T, rng=seed, **options) for seed in range(STARTS)]
+
+    def loss(unmixing: np.ndarray) -> float:
+        return -logistic.logpdf(unmixing @ white).sum(0).mean() - np.linalg.slogdet(unmixing)[1]
+
+    ratio = seconds(theirs, 1) / seconds(ours, 1)
+    excess = np.mean([loss(a) - loss(b) for a, b in zip(found["ours"], found["mne"], strict=True)])
     yield Measurement(f"ICA against MNE's infomax, {name}", ratio, "× as fast", at_least=2)
-    yield Measurement(
-        f"ICA's loss minus MNE's, {name}", losses[True] - losses[False], "nats", at_most=0
-    )
+    yield Measurement(f"ICA's loss minus MNE's, {name}", excess, "nats", at_most=0.001)
 
 
 def _hebbian(

@@ -12,7 +12,6 @@ from picard import picard
 from sklearn.decomposition import PCA
 
 SAMPLED_PIXELS = 3000  # architecture I's observations; neighbouring pixels add little but time
-TOLERANCE = 1e-3  # on the largest entry of the relative gradient
 MAX_ITERATIONS = 1000
 OJA_STAGES, OJA_UPDATES = 20, 150  # the rate falls after each stage
 
@@ -70,7 +69,7 @@ def architecture_2(coordinates: np.ndarray, rng: np.random.Generator) -> Ica:
 class Logistic:
     """The source density of Bell and Sejnowski's rule. Picard's default is 1/cosh instead.
 
-    Single precision is ample for `TOLERANCE`, and saves a third of the time.
+    Single precision is ample for our tolerance, and saves a third of the time.
     """
 
     def log_lik(self, sources: np.ndarray) -> np.ndarray:
@@ -88,6 +87,9 @@ def infomax(signals: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, 
 
     `signals` is (variables, observations). They are not centred, and W is not held to a rotation.
     """
+    # On each entry of the relative gradient, whose sampling error is about 0.02. With few entries
+    # it must be tighter, or a start near a saddle point would pass for the solution.
+    tolerance = np.clip(len(signals) / 16_000, 0.001, 0.005)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # we return that instead
         whitening, unmixing, sources = picard(
             signals.astype(float),
@@ -96,13 +98,13 @@ def infomax(signals: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, 
             centering=False,
             ortho=False,
             extended=False,
-            tol=TOLERANCE,
+            tol=tolerance,
             max_iter=MAX_ITERATIONS,
             lambda_min=0.1,  # a firmer floor under the Hessian spares most failed steps on faces
             random_state=int(rng.integers(2**32)),
         )
     gradient = Logistic().score_and_der(sources)[0] @ sources.T / sources.shape[1]
-    return unmixing @ whitening, np.abs(gradient - np.eye(len(sources))).max() < TOLERANCE
+    return unmixing @ whitening, np.abs(gradient - np.eye(len(sources))).max() < tolerance
 
 
 def oja(images: np.ndarray, neurons: int, rng: np.random.Generator) -> Iterator[np.ndarray]:

@@ -164,7 +164,7 @@ def recognition_claims(scores: pd.DataFrame) -> Iterator[Claim]:
         ("Fig. 8", "Architecture I beats eigenfaces", "ica-1", "eigenfaces"),
         ("Fig. 8", "Architecture II beats eigenfaces", "ica-2", "eigenfaces"),
         ("section 6", "High-order statistics add to the second-order", "ica-2", "whitened-pca"),
-        ("Fig. 9", "Architecture II beats I, given a large set of faces", "ica-2", "ica-1"),
+        ("Fig. 9", "Architecture II beats I", "ica-2", "ica-1"),
         ("Fig. 8", "Selecting components helps architecture I", "ica-1-selected", "ica-1"),
         ("Fig. 8", "Selecting components helps architecture II", "ica-2-selected", "ica-2"),
         ("Fig. 8", "After selection, I beats eigenfaces", "ica-1-selected", "eigenfaces-selected"),
@@ -172,10 +172,14 @@ def recognition_claims(scores: pd.DataFrame) -> Iterator[Claim]:
         ("section 4", "Both architectures together beat I alone", "ica-combined", "ica-1"),
         ("section 4", "Both architectures together beat II alone", "ica-combined", "ica-2"),
     ]
+    figures = {
+        ("ica-2", "eigenfaces"): "higher; 0.11 in changed light (0.51 against 0.40)",
+        ("ica-2", "ica-1"): "higher with 1,196 people, but not with 425",
+    }
     for source, claim, better, worse in contrasts:
         values = share[better] - share[worse] if better in share else None
         measure = f"A person's accuracy by cosine, {better} minus {worse}"
-        yield Claim(source, claim, "higher", measure, values, above=0)
+        yield Claim(source, claim, figures.get((better, worse), "higher"), measure, values, above=0)
 
 
 def bias_claims(curves: Transfer) -> Iterator[Claim]:

@@ -37,7 +37,7 @@ def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
     """One row a claim: our mean, its spread over seeds, its 95% interval and `replicates`.
 
     That is `yes` if the interval lies within the claim's bounds, `no` if it lies outside them,
-    and `unclear` if it straddles one.
+    and `unclear` if it reaches across one, or is a tie with it.
     """
     return pd.DataFrame(map(_row, claims))
 
@@ -54,7 +54,7 @@ def _row(claim: Claim) -> dict[str, object]:
     low, high = by_seed.mean() - margin, by_seed.mean() + margin
     if claim.above < low and high < claim.below:
         replicates = "yes"
-    elif high <= claim.above or claim.below <= low:
+    elif high < claim.above or claim.below < low:
         replicates = "no"
     else:
         replicates = "unclear"
@@ -82,14 +82,14 @@ def add_claims(report: Report, claims: pd.DataFrame) -> None:
         f"{(tested['replicates'] == 'yes').sum()} of the {len(tested)} claims tested replicate "
         f"over {tested['seeds'].max()} seeds."
     )
-    failures = {"no": "Contradicted", "unclear": "Not replicated, but not ruled out"}
-    for verdict, words in failures.items():
-        for row in tested[tested["replicates"] == verdict].to_dict("records"):
-            mean, low, high = (number_text(row[name], 3) for name in ("mean", "ci_low", "ci_high"))
-            report.findings.append(
-                f"{words} ({row['source']}): {row['claim']}. {row['measure']}: {mean}, "
-                f"95% CI [{low}, {high}], where the claim needs {row['needs']}."
-            )
+    for row in tested[tested["replicates"] == "no"].to_dict("records"):
+        mean, low, high = (number_text(row[name], 3) for name in ("mean", "ci_low", "ci_high"))
+        report.findings.append(
+            f"Contradicted ({row['source']}): {row['claim']}. {row['measure']}: {mean}, "
+            f"95% CI [{low}, {high}], where the claim needs {row['needs']}."
+        )
+    if len(unclear := tested["claim"][tested["replicates"] == "unclear"]):
+        report.findings.append(f"Not replicated, but not ruled out: {'; '.join(unclear)}.")
     report.section("The paper's claims").table(
         "claims",
         claims,

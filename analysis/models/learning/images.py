@@ -63,7 +63,7 @@ def read_people(folder: Path, longest_px: int) -> People:
 
 
 def files_below(folder: Path) -> list[Path]:
-    """Every file that is not hidden, in natural order: 2.png before 10.png."""
+    """Every file that is not hidden, in natural order: 2.png, 2 copy.png, 10.png."""
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Give --images the folder of face images.")
     files: list[Path] = []
@@ -74,7 +74,9 @@ def files_below(folder: Path) -> list[Path]:
                 files.append(path)
             if len(files) > MAX_IMAGES:
                 raise UserError(f"{folder} is over the limit of {MAX_IMAGES:,} files. Use fewer.")
-    return sorted(files, key=lambda path: [_natural(part) for part in path.parts])
+    return sorted(
+        files, key=lambda path: [*map(_natural, (*path.parent.parts, path.stem, path.suffix))]
+    )
 
 
 def _natural(name: str) -> tuple[list[str | int], str]:

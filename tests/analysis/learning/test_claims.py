@@ -16,7 +16,7 @@ def row(values, **bounds):
         ([4, 5, 6], {"below": 0}, "no"),
         ([4, 5, 6], {"above": 4.5}, "unclear"),
         ([4, 5, 6], {"above": 0, "below": 6}, "unclear"),
-        ([0, 0, 0], {"above": 0}, "no"),
+        ([0, 0, 0], {"above": 0}, "unclear"),  # as when two models both recognise everyone
         ([[1], [1]], {"above": 0}, "unclear"),  # one person says nothing about people
         (None, {"above": 0}, "not tested"),
     ],

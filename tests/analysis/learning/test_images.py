@@ -17,11 +17,13 @@ def save(folder, name, image, **options):
 
 
 def test_people_and_images_come_in_natural_order(tmp_path):
-    for level, name in enumerate(["s2/2.png", "s2/10.png", "S10/a1.png", "S10/day 2/A1.png"]):
+    for level, name in enumerate(
+        ["s2/2.png", "s2/2 (b).png", "s2/10.png", "S10/a1.png", "S10/day 2/A1.png"]
+    ):
         save(tmp_path, name, Image.new("L", (4, 4), level))
     people = read_people(tmp_path, 64)
-    assert (people.names, people.person.tolist()) == (["s2", "S10"], [0, 0, 1, 1])
-    np.testing.assert_allclose(people.pixels[:, 0, 0] * 255, range(4), atol=1e-4)
+    assert (people.names, people.person.tolist()) == (["s2", "S10"], [0, 0, 0, 1, 1])
+    np.testing.assert_allclose(people.pixels[:, 0, 0] * 255, range(5), atol=1e-4)
     assert people.warnings == []
 
 
