@@ -4,9 +4,10 @@ Speed: the command with its defaults, on simulated pilots of all three tasks and
 participants. One of its simulated studies is also timed against the usual way: simulating every
 trial, and calling pingouin.
 
-Truth: the planned power is the mean over 10 pilots of 40 participants, each at its own estimate
-less its noise. The real power is the share of 500 other studies, simulated trial by trial, in which
-the test is significant. Each design is small enough for power to lie well inside 0 to 100%.
+Truth: the planned power is the mean over 40 pilots of 20 participants. Each brings its own
+variances, and plans for the root mean square of their effects. The real power is the share of 500
+other studies, simulated trial by trial, in which the test is significant. Each design is small
+enough for power to lie well inside 0 to 100%.
 """
 
 from collections.abc import Callable, Iterable
@@ -29,7 +30,7 @@ from stimuli.seeds import stream
 from tests.analysis.arrangement.studies import study
 from tests.analysis.matching.studies import design, respond
 
-PILOTS, STUDIES = 10, 500
+PILOTS, STUDIES = 40, 500
 
 
 def matches(tasks: list[str]) -> Callable[[int, int], pd.DataFrame]:
@@ -80,7 +81,9 @@ def measure() -> Iterable[Measurement]:
 
 
 def power(pilot: Pilot, effect: float, participants: int, seed: int = 0) -> float:
-    curve = power_curve(pilot.population, effect, [participants], pilot.repeats, 1000, stream(seed))
+    curve = power_curve(
+        pilot.population, effect, [participants], pilot.repeats, STUDIES, stream(seed)
+    )
     return 100 * curve[0]
 
 
@@ -98,20 +101,19 @@ def speed(folder: Path) -> Iterable[Measurement]:
     simulated = matches(["de", "ce"])
     pilot = QUESTIONS["interaction"].pilot(simulated(20, 0))
     plain = seconds(lambda: rm_anova(task_difference(simulated(20, 1))))
-    gain = 1000 * plain / seconds(lambda: power(pilot, 5, 20))
+    gain = STUDIES * plain / seconds(lambda: power(pilot, 5, 20))
     yield Measurement("analysis.power, one study", gain, "× as fast as with pingouin", at_least=2)
 
 
 def truth() -> Iterable[Measurement]:
     for name, (participants, simulated, p_of) in CASES.items():
         question = QUESTIONS[name]
-        pilots = {seed: question.pilot(simulated(40, seed)) for seed in range(-PILOTS, 0)}
+        pilots = {seed: question.pilot(simulated(20, seed)) for seed in range(-PILOTS, 0)}
         chance = np.mean([power(pilot, 0, 26, seed) for seed, pilot in pilots.items()])
         label = f"Power for {question.title}"
         yield Measurement(f"{label}, 26 participants, no effect", chance, "%", 3, 6)
-        planned = np.mean(
-            [power(p, p.estimate.debiased, participants, s) for s, p in pilots.items()]
-        )
+        effect = np.sqrt(np.mean([pilot.estimate.debiased**2 for pilot in pilots.values()]))
+        planned = np.mean([power(pilot, effect, participants, s) for s, pilot in pilots.items()])
         real = 100 * np.mean([p_of(simulated(participants, s)) < ALPHA for s in range(STUDIES)])
         label += f", {participants} participants"
         yield Measurement(f"{label}, real", real, "%")

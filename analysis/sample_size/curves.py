@@ -54,7 +54,7 @@ QUESTIONS = {
         "the task × level interaction", ["de", "ce"], interaction_pilot, "interaction", "{}%", 1
     ),
     "correlation_anova": Question(
-        "the effect of the particular faces", ["pairs"], correlation_pilot, "face-z", "Δz = {}", 3
+        "the correlation ANOVA", ["pairs"], correlation_pilot, "face-z", "Δz = {}", 3
     ),
     "anisotropy": Question("anisotropy", ["pairs"], anisotropy_pilot, "k", "k = {}", 2, True),
 }

@@ -41,12 +41,15 @@ def power_report(result: PowerResult) -> Report:
         "that you gave (stated); or no effect (none).",
         *(f"For {QUESTIONS[name].title}, add {need}." for name, need in result.needs.items()),
     )
-    section.table(
-        "designs",
-        result.designs.astype({"participants": "Int64", "responses": "Int64"}),
-        "The fewest participants (from 3) that reach each target, empty if "
-        f"{result.max_participants} do not. The smallest design has the fewest responses in all.",
+    designs = result.designs.astype({"participants": "Int64", "responses": "Int64"})
+    if len(smallest := designs[designs["smallest"]].drop(columns="smallest")):
+        caption = "For each effect and target, the design with the fewest responses in all."
+        section.table("smallest_designs", smallest, caption)
+    caption = (
+        "The fewest participants (from 3) for every number of repeats, empty if "
+        f"{result.max_participants} do not reach the target."
     )
+    section.table("designs", designs, caption, collapsed=True)
     section.table(
         "pilot",
         _pilot_table(result),
@@ -59,8 +62,8 @@ def power_report(result: PowerResult) -> Report:
         section.figure(
             f"power_{name}",
             partial(plot_power, QUESTIONS[name], result.curves[result.curves["test"] == name]),
-            f"Power for {QUESTIONS[name].title}. Read the participants off where a curve crosses "
-            "80% or 90%. With no effect, power is the false-positive rate: about 5%.",
+            "Read the participants off where a curve crosses 80% or 90%. With no effect, power is "
+            "the false-positive rate, about 5% or less.",
             size_in=(7.0, 3.4),
         )
     caption = "Every point of the curves, with its simulation error. A curve ends above 99%."
