@@ -67,7 +67,8 @@ def model_distances(learnt: np.ndarray, pairs: np.ndarray) -> pd.DataFrame:
     if not len(eigenfaces.axes):
         raise UserError(_TOO_ALIKE)
     coordinates = eigenfaces.code(pixels)
-    learnt_maps, shown_maps = (network.edge_maps(images)[None] for images in (learnt, shown))
+    box = network.face_box(learnt)
+    learnt_maps, shown_maps = (network.edge_maps(images[box])[None] for images in (learnt, shown))
     local = network.learn_local(learnt_maps, [rng])
     output = network.learn_output(network.local_outputs(local, learnt_maps), OUTPUT_NEURONS, [rng])
     codes = {

@@ -103,7 +103,7 @@ def _findings(comparison: Comparison) -> list[str]:
     lower, upper = (number_text(bound, 3) for bound in ranking.ceiling)
     return [
         first,
-        f"The noise ceiling is ρ = {lower} to {upper}, and {best['model']} "
+        f"The models' noise ceiling is ρ = {lower} to {upper}, and {best['model']} "
         f"{side if p < ALPHA else 'could not be told apart from'} its lower bound "
         f"(corrected {p_text(p)}).",
     ]

@@ -55,8 +55,7 @@ def plot_caricatures(pools: Pools, ax: Axes) -> None:
 
 
 def plot_inputs(shown: Groups, axes: np.ndarray) -> None:
-    count = len(shown.other)
-    picked = np.array([0, 1, 2, 3, -4, -3, -2, -1]) % count
+    picked = np.unique(np.arange(-4, 4) % len(shown.other))  # the first and last four
     deleted, exchanged = groups.manipulated(shown.maps[:1], shown.other)
     rows = {
         "image": shown.images,
@@ -65,7 +64,7 @@ def plot_inputs(shown: Groups, axes: np.ndarray) -> None:
         "exchanged": exchanged[0],
     }
     gallery(axes, {name: images[picked] for name, images in rows.items()})
-    for ax, other in zip(axes[0], shown.other[picked], strict=True):
+    for ax, other in zip(axes[0], shown.other[picked], strict=False):
         ax.set_title("other" if other else "own")
 
 

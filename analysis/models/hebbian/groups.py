@@ -83,8 +83,11 @@ def groups_of(people: People, other: Collection[str], seeds: int) -> Groups:
 
 def _groups(images: np.ndarray, chosen: np.ndarray, own: int) -> Groups:
     used, places = np.unique(chosen, return_inverse=True)
-    maps = network.edge_maps(images[used])[places]
-    return Groups(maps, images[chosen[0]], np.arange(chosen.shape[1]) >= own)
+    faces = images[used]
+    faces = faces[network.face_box(faces)]
+    return Groups(
+        network.edge_maps(faces)[places], faces[places[0]], np.arange(chosen.shape[1]) >= own
+    )
 
 
 def manipulated(maps: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

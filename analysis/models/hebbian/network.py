@@ -17,6 +17,17 @@ LOCAL_RULE, LOCAL_UPDATES = Rule(rate=0.001, alpha=POOL_NEURONS), 100 * 50
 OUTPUT_RULE, OUTPUT_UPDATES = Rule(rate=0.001, alpha=1), 300 * 50
 
 
+def face_box(images: np.ndarray) -> tuple[slice, slice, slice]:
+    """The index that cuts off the margins in which images (n, height, width) hardly vary.
+
+    A pool's outputs do not shrink with its input. One that saw only faint traces in an empty
+    corner would vary more from face to face than the pools that see the face.
+    """
+    sd = images.std(axis=0)
+    rows, columns = np.nonzero(sd >= sd.max() / 4)
+    return np.s_[:, rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+
+
 def edge_maps(images: np.ndarray) -> np.ndarray:
     """The strength of edges (n, 64, 64), from 0 to 1, in grey images of any size.
 

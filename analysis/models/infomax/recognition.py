@@ -118,7 +118,8 @@ def accuracy_table(scores: pd.DataFrame) -> pd.DataFrame:
     """The share of test images recognised: its mean over seeds as `accuracy`, and its `sd`."""
     keys = ["representation", "metric", "components"]
     totals = scores.groupby([*keys, "seed"], sort=False)[["correct", "tested"]].sum()
-    by_row = totals.assign(share=totals["correct"] / totals["tested"]).groupby(keys, sort=False)
-    return by_row.agg(
-        accuracy=("share", "mean"), sd=("share", "std"), test_images=("tested", "first")
-    ).reset_index()
+    rows = totals.groupby(keys, sort=False).agg(
+        accuracy=("correct", "mean"), sd=("correct", "std"), test_images=("tested", "first")
+    )
+    rows[["accuracy", "sd"]] /= rows[["test_images"]].to_numpy()
+    return rows.reset_index()

@@ -83,6 +83,13 @@ def test_edge_maps_equal_scipy_filters(shape):
     assert not maps[1].any()
 
 
+def test_plain_margins_are_cut_off():
+    images = np.full((30, 20, 24), 0.5)
+    assert images[network.face_box(images)].shape == images.shape
+    faces = images[:, 3:15, 5:22] = np.random.default_rng(0).random((30, 12, 17))
+    np.testing.assert_array_equal(images[network.face_box(images)], faces)
+
+
 def test_each_pool_sees_only_its_own_patch():
     maps = np.zeros((1, 1, 64, 64), np.float32)
     maps[..., 16:32, 48:] = 1
