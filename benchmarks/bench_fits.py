@@ -55,8 +55,9 @@ def _sampler() -> Iterator[Measurement]:
 
 
 def _metropolis(posterior: Posterior, known: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A random walk whose steps are scaled so that about a quarter are accepted."""
-    steps = rng.multivariate_normal(0 * known[0], 0.15 * np.cov(known.T), METROPOLIS_STEPS)
+    """A random walk whose steps have the usual scale: 2.38² / d times the posterior's covariance."""
+    covariance = 2.38**2 / known.shape[1] * np.cov(known.T)
+    steps = rng.multivariate_normal(0 * known[0], covariance, METROPOLIS_STEPS)
     thresholds = -rng.standard_exponential(METROPOLIS_STEPS)
     state, draws = known[:1], []
     height = posterior.log_density(state)[0]

@@ -1,6 +1,7 @@
 """Whether `analysis.bayes` recovers the truth, over 40 simulated studies of 20 participants.
 
-Seeds count up from 0. The published fits go through `experiments.simulate` and its files.
+Seeds count up from 0. The studies come from `experiments.simulate` and its files, except for the
+second and third checks of coverage, which are made in memory.
 """
 
 import tempfile
@@ -10,8 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.fitting.candidates import MODELS
-from analysis.fitting.published import rms_points
+from analysis.fitting.candidates import JOINT, MODELS
+from analysis.fitting.posterior import Fit
+from analysis.fitting.published import published_fit, rms_points
 from analysis.models.observers import bayesian_truth
 from analysis.trials import Trials, read_trials
 from benchmarks.measure import Measurement
@@ -30,10 +32,16 @@ def measure() -> Iterable[Measurement]:
         name = f"Error on the published means, {model.name}"
         yield Measurement(name, rms_points(model), "points RMS", at_most=limit)
 
+    seeds = range(STUDIES)
     bayesian = [trials.rows for trials in _simulated("bayesian", ["de"])]
-    yield from _coverage("published fit", bayesian, bayesian_truth())
-    differing = (answered(plan(), recovery.differing_observer, seed) for seed in range(STUDIES))
-    yield from _coverage("differing parameters", differing, recovery.ELSEWHERE)
+    fits = map(recovery.bayesian_fit, bayesian, seeds)
+    yield from _coverage("published fit", fits, bayesian_truth())
+    differing = (answered(plan(), recovery.differing_observer, seed) for seed in seeds)
+    fits = map(recovery.bayesian_fit, differing, seeds)
+    yield from _coverage("differing parameters", fits, recovery.ELSEWHERE)
+    both = (answered(plan(("de", "ce")), "joint", seed) for seed in seeds)
+    fits = map(recovery.joint_fit, both, seeds)
+    yield from _coverage("joint model", fits, JOINT.parameters(published_fit(JOINT)))
 
     yield from _ranking("bayesian", "DE", [recovery.verdict(rows, "bayesian") for rows in bayesian])
     for name in ("linear", "cross-inhibition", "joint"):
@@ -54,13 +62,12 @@ def _simulated(observer: str, tasks: list[str]) -> Iterator[Trials]:
             yield read_trials(folder, tasks)
 
 
-def _coverage(label: str, studies: Iterable[pd.DataFrame], truth: dict) -> Iterator[Measurement]:
-    fits = (recovery.bayesian_fit(rows, seed) for seed, rows in enumerate(studies))
+def _coverage(label: str, fits: Iterable[Fit], truth: dict) -> Iterator[Measurement]:
     outcomes = [(recovery.covered(fit, truth), fit.chains.converged) for fit in fits]
     shares = 100 * pd.DataFrame([covered for covered, _ in outcomes]).mean()
     for name, share in shares.items():
-        # A true 90% gives fewer than 32 of 40 less than once in 50 runs.
-        yield Measurement(f"90% intervals covering {name}, {label}", share, "%", at_least=80)
+        # A true 90% gives fewer than 30 of 40 about once in 700 runs.
+        yield Measurement(f"90% intervals covering {name}, {label}", share, "%", at_least=75)
     yield Measurement(f"All 90% intervals, {label}", shares.mean(), "%", at_least=85, at_most=95)
     converged = 100 * np.mean([converged for _, converged in outcomes])
     yield Measurement(f"Fits that converged, {label}", converged, "%", at_least=100)

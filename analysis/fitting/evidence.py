@@ -160,10 +160,16 @@ def population_misfit(
 
     # This is zero unless participants share pairs (Cameron, Gelbach and Miller, 2011).
     shared = positive_part(scatter(matches.pair) - scatter(matches.own_pair))
+    few = _few(matches.participants)
+    shared *= _few(matches.pair.max() + 1) / few
     variances, axes = np.linalg.eigh(scatter(matches.participant) + shared)
-    few = (stdtrit(max(matches.participants - 1, 1), 0.95) / ndtri(0.95)) ** 2  # Student's t
     directions, excess = directions @ axes, few * np.maximum(variances - 1, 0)
     return lambda z: discounted(evidence.misfit(predict(z)), directions, excess)
+
+
+def _few(groups: int) -> float:
+    """The factor, from Student's t, on a variance that is estimated from this many groups."""
+    return (stdtrit(max(groups - 1, 1), 0.95) / ndtri(0.95)) ** 2
 
 
 def discounted(errors: np.ndarray, directions: np.ndarray, excess: np.ndarray) -> np.ndarray:

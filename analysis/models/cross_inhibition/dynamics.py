@@ -16,8 +16,8 @@ _LONGEST_S = 2.0  # a face shown for longer is taken to have brought the state t
 class Rates(NamedTuple):
     """Per second, and the same for A and B.
 
-    With recruitment below abandonment, the percept fades to the norm once no face is shown, and
-    every stimulus has one settled response. `settled_mean` relies on that.
+    With recruitment below abandonment, the percept fades to the norm once no face is shown.
+    `settled_mean` relies on that.
     """
 
     commitment: float | np.ndarray  # γ, while the population's own face is on screen
@@ -71,28 +71,33 @@ def path(
 def settled_mean(weight_a: ArrayLike, period_ms: ArrayLike, rates: Rates) -> np.ndarray:
     """The state averaged over a settled cycle. A period of 0 shows both faces at once, as in CE.
 
-    Newton's method finds the state to which one cycle returns.
+    Newton's method finds the state to which one cycle returns. With strong stop signals, whichever
+    face leads can keep its lead for ever, so this is the mean of settling from A and from B.
     """
     weight, period, _ = np.broadcast_arrays(weight_a, period_ms, sum(rates))
+    weight, period = weight[None], period[None]  # an axis for the leading face
     both = np.stack([weight, 1 - weight])[:, None]
     only_a = np.stack([np.ones_like(weight), np.zeros_like(weight)])[:, None]
     first, second = (np.where(period > 0, alone, both) for alone in (only_a, only_a[::-1]))
     period_s = np.where(period > 0, period / 1000, 0.01)  # a steady state repeats in any period
     nudges = _NUDGE * np.eye(2, 3, 1).reshape(2, 3, *[1] * weight.ndim)
 
-    start = both * lone_face_share(rates)
+    start = np.eye(2).reshape(2, 1, 2, *[1] * (weight.ndim - 1)) * lone_face_share(rates)
     for _ in range(50):
         middle, during_a = advance(start + nudges, first, weight * period_s, rates)
         end, during_b = advance(middle, second, (1 - weight) * period_s, rates)
         gap = end - start - nudges
         (aa, ab), (ba, bb) = (gap[:, 1:] - gap[:, :1]) / _NUDGE
         gap_a, gap_b = gap[:, 0]
-        move = np.stack([ab * gap_b - bb * gap_a, ba * gap_a - aa * gap_b]) / (aa * bb - ab * ba)
+        determinant = aa * bb - ab * ba
+        move = np.stack([ab * gap_b - bb * gap_a, ba * gap_a - aa * gap_b]) / determinant
+        move = np.where(determinant > 0, move, gap[:, 0])  # not towards an unstable cycle
         if np.abs(move).max() < 1e-4:  # the last move is made below, leaving about its square
             break
         start = np.clip(start + move[:, None], 0, 1)
     mean = (during_a + during_b) / period_s
-    return mean[:, 0] + ((mean[:, 1:] - mean[:, :1]) / _NUDGE * move).sum(axis=1)
+    mean = mean[:, 0] + ((mean[:, 1:] - mean[:, :1]) / _NUDGE * move).sum(axis=1)
+    return mean.mean(axis=1)
 
 
 def lone_face_share(rates: Rates) -> np.ndarray:

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from analysis.fitting.candidates import JOINT
 from analysis.fitting.evidence import level_moments
 from analysis.fitting.matches import matches_of
-from analysis.fitting.posterior import bayesian_posterior, draw
+from analysis.fitting.posterior import bayesian_posterior, draw, mean_posterior
 from analysis.fitting.ranking import compare_models, rank_models
 from analysis.fitting.results import MAX_STEPS
 from analysis.models.observers import bayesian
@@ -27,10 +28,15 @@ def bayesian_fit(rows, seed=0, max_steps=MAX_STEPS):
     return draw(bayesian_posterior(matches, level_moments(matches)), stream(seed), max_steps)
 
 
+def joint_fit(rows, seed=0):
+    both = compare_models(rows)
+    return draw(mean_posterior(JOINT, both.matches, both.evidence), stream(seed), MAX_STEPS)
+
+
 def covered(fit, truth):
     """Whether each parameter's 90% interval holds its true value."""
     table = fit.parameters.set_index("parameter")
-    return pd.Series(truth).between(table["ci_low"], table["ci_high"])
+    return pd.Series(truth, dtype=float).between(table["ci_low"], table["ci_high"])
 
 
 def differing_observer(rows, seed):

@@ -55,6 +55,16 @@ def test_path_and_settled_mean_agree_with_an_ode_solver(rates, weight, period_ms
     np.testing.assert_allclose(dynamics.settled_mean(weight, 0, rates), superimposed, atol=2e-3)
 
 
+@pytest.mark.parametrize("weight", [0.3, 0.45, 0.5])
+def test_where_the_leading_face_keeps_its_lead_both_leads_count(weight):
+    rates = Rates(30, 0.5, 0.2, 40)
+    paths = [dynamics.path(weight, 200, 80, rates, start)[1] for start in 0.98 * np.eye(2)]
+    from_a, from_b = (states[:, -20:].mean(axis=1) for states in paths)
+    assert (from_a[0] - from_b[0] > 0.5) == (weight == 0.5)
+    settled = dynamics.settled_mean(weight, 200, rates)
+    np.testing.assert_allclose(settled, (from_a + from_b) / 2, atol=0.005)
+
+
 @given(RATES)
 def test_a_lone_face_rests_at_its_fixed_point(rates):
     shown = np.array([1.0, 0.0])
