@@ -7,7 +7,6 @@ A test that the data cannot support (one value, or no variance) has NaN for its 
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
@@ -142,27 +141,6 @@ def level_contrasts(values: np.ndarray) -> np.ndarray:
     """Orthonormal (Helmert) contrasts of (participants, levels) values: one column fewer."""
     steps = np.arange(1, values.shape[1])
     return (values.cumsum(axis=1)[:, :-1] - steps * values[:, 1:]) / np.sqrt(steps * (steps + 1))
-
-
-def rm_anova(wide: pd.DataFrame) -> FTest:
-    """pingouin's one-way repeated-measures ANOVA of a row per participant, a column per level.
-
-    This is the only call into pingouin, which takes over a second to import. In a loop, use
-    `contrast_anova(level_contrasts(values))[0]`, which gives the same numbers.
-    """
-    values = wide.to_numpy(dtype=float)
-    if not np.isfinite(values).all():
-        raise ValueError("pingouin would silently drop the participants with missing values")
-    n, k = values.shape
-    if n < 2 or k < 2 or level_contrasts(values).std(axis=0).max() <= _NO_SPREAD:
-        return FTest(np.nan, k - 1, (k - 1) * (n - 1), np.nan, np.nan, np.nan, np.nan)
-
-    import pingouin
-
-    row = pingouin.rm_anova(pd.DataFrame(values), correction=True, effsize="np2").iloc[0]
-    p_gg = row.get("p_GG_corr", row["p_unc"])  # two levels need no correction, and get no column
-    numbers = row["F"], row["ddof1"], row["ddof2"], row["p_unc"], row["eps"], p_gg, row["np2"]
-    return FTest(*map(float, numbers))
 
 
 def number_text(value: float, digits: int = 1, *, sign: bool = False) -> str:

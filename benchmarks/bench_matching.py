@@ -4,18 +4,15 @@ Speed: `experiments.simulate` writes the default DE and CE studies, and the any-
 20 participants. Larger studies are copies of these under new names. Every trial gets its own
 response time and shown weight, as in a lab's files, since repeated values are quicker to read.
 Each figure is the best of three runs of the whole command, divided by the best of three of
-`python -c "import pingouin"` or of the smaller study. Bytecode is cached, as after an ordinary
-install; without it, importing pingouin is slower and the ratios flatter.
+`python -c "import pingouin"` or of the smaller study.
 
 Error rates: the default study's schedule for 20 participants is answered with seeds 0 to 999,
 snapped to the grid and put through the functions that the command uses.
 """
 
-import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -34,9 +31,7 @@ STUDIES = 1000
 def measure() -> Iterator[Measurement]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        cached = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
-        with patch.dict(os.environ, cached):
-            yield from _speed(folder)
+        yield from _speed(folder)
         yield from _error_rates(folder)
 
 

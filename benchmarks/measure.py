@@ -1,5 +1,6 @@
 """What every benchmark returns, and the two clocks that they share."""
 
+import os
 import subprocess
 import sys
 import time
@@ -36,9 +37,11 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 def python_seconds(*arguments: object, repeats: int = 3, status: int = 0) -> float:
     """The shortest wall time of `python ARGUMENTS`, which must exit with `status`."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # imports as quick as a user's
 
     def work() -> None:
-        done = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True)
+        command = [sys.executable, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, env=environment)
         if done.returncode != status:
             raise RuntimeError(done.stderr.decode(errors="replace"))
 

@@ -31,7 +31,7 @@ def main(
 
     observer = observer or ("isotropic" if study.task == "pairs" else "linear")
     paths = simulate(study, display, participants, observer, seed, data)
-    print(f"Simulated {len(paths)} sessions of the {observer} observer in {data}")
+    print(f"Simulated sessions of the {observer} observer in {data}: {len(paths)}")
 
 
 if __name__ == "__main__":

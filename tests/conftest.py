@@ -7,6 +7,9 @@ from hypothesis import settings
 from tests.stimuli.opengl import ict_folder, opengl  # noqa: F401
 from tests.support import unavailable
 
+# Workers and commands inherit this. They run side by side, where more threads only slow them.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -68,13 +68,12 @@ class Report:
     """One command's results.
 
     Given `trials`, it also names their source at the top, repeats their warnings and accounts
-    for every row left out. A simulation has none, and sets `banner` itself.
+    for every row left out. Without them, it is a model's simulation, and says so.
     """
 
     title: str
     command: str  # as in `python -m analysis.<command>`: "de", "models.hebbian"
     trials: Trials | None = None
-    banner: str = ""
     warnings: list[str] = field(default_factory=list)  # shown above the findings
     findings: list[str] = field(default_factory=list)  # sentences to paste into a paper
     sections: list[Section] = field(default_factory=list)
@@ -82,8 +81,15 @@ class Report:
 
     def __post_init__(self) -> None:
         if self.trials:
-            self.banner = self.banner or _BANNERS.get(self.trials.source, "")
             self.warnings = [*self.warnings, *self.trials.warnings]
+
+    @property
+    def source(self) -> str:
+        return self.trials.source if self.trials else "simulated"
+
+    @property
+    def banner(self) -> str:
+        return _BANNERS.get(self.source, "")
 
     def section(self, title: str, *paragraphs: str) -> Section:
         """Start a new section, and return it for filling."""

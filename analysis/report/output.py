@@ -24,14 +24,14 @@ def publish(
     for parts in (report.tables, report.figures):
         if len({part.name for part in parts}) < len(parts):
             raise ValueError("two tables, or two figures, have the same name")
-    files = {f"{table.name}.csv": csv_bytes(table.rows) for table in report.tables}
+    # Tables and figures travel without their page, so each says itself if it holds no lab data.
+    mark = {} if report.source == "lab" else {"data_source": report.source}
+    files = {f"{table.name}.csv": csv_bytes(table.rows.assign(**mark)) for table in report.tables}
     drawn = {}
     if figures and report.figures:
         from analysis.report.drawing import render
 
-        # A figure travels without its page, so it must say itself that it shows no lab data.
-        source = report.trials.source if report.trials else "lab"
-        stamp = "" if source == "lab" else f"{source} data"
+        stamp = f"{report.source} data" if mark else ""
         drawn = {figure.name: render(figure, stamp) for figure in report.figures}
     for name, formats in drawn.items():
         files |= {f"figures/{name}.{suffix}": content for suffix, content in formats.items()}

@@ -19,9 +19,7 @@ _LIBRARIES = {
     "analysis": "facespace",
     "sklearn": "scikit-learn",
     "picard": "python-picard",
-    **{
-        name: name for name in ["numpy", "pandas", "scipy", "matplotlib", "pingouin", "statsmodels"]
-    },
+    **{name: name for name in ["numpy", "pandas", "scipy", "matplotlib"]},
 }
 
 

@@ -2,6 +2,7 @@ from dataclasses import astuple
 
 import numpy as np
 import pandas as pd
+import pingouin
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -31,16 +32,18 @@ def test_too_little_to_test_gives_no_p(values):
 
 
 @pytest.mark.parametrize("levels", [2, 3, 6])
-def test_the_quick_anova_is_pingouins(levels):
+def test_the_anova_is_pingouins(levels):
     values = stream("anova").normal(0.1, 1, (12, levels)).cumsum(axis=1)
     quick = stats.contrast_anova(stats.level_contrasts(values))[0]
-    assert astuple(quick) == pytest.approx(astuple(stats.rm_anova(pd.DataFrame(values))))
+    row = pingouin.rm_anova(pd.DataFrame(values), correction=True, effsize="np2").iloc[0]
+    p_gg = row.get("p_GG_corr", row["p_unc"])  # two levels need no correction
+    expected = *row[["F", "ddof1", "ddof2", "p_unc", "eps"]], p_gg, row["np2"]
+    assert astuple(quick) == pytest.approx(expected)
 
 
-def test_the_pingouin_adapter_drops_nobody_and_survives_zero_variance():
-    with pytest.raises(ValueError, match="missing values"):
-        stats.rm_anova(pd.DataFrame([[1, 2], [2, 4], [3, np.nan]]))
-    assert np.isnan(stats.rm_anova(pd.DataFrame([[1, 2], [2, 3], [3, 4]])).p)
+def test_an_anova_without_variance_gives_no_p():
+    contrasts = stats.level_contrasts(np.array([[1, 2], [2, 3], [3, 4]]))
+    assert np.isnan(stats.contrast_anova(contrasts)[0].p)
 
 
 @given(st.floats(0.01, 100), SIZES, st.floats(0.01, 100), SIZES)

@@ -14,7 +14,6 @@ def build_report(study: Study) -> Report:
     report = Report(
         "Cross-inhibition (O'Keeffe, 2017, §4.7)",
         command="models.cross_inhibition",
-        banner="Simulation: these are a model's responses, and no person's.",
         findings=_findings(study),
         settings=rates | {"Gain": f"{study.gain:.4g}"},
     )

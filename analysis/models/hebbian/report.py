@@ -13,7 +13,6 @@ def build_report(study: Study) -> Report:
     report = Report(
         "Competitive Hebbian networks (Wallis, 2013)",
         command="models.hebbian",
-        banner="Simulation: these are a model's responses, and no person's.",
         warnings=study.warnings,
         settings={"Seeds": f"0 to {len(study.groups.maps) - 1}", "Faces": study.source},
     )

@@ -13,7 +13,6 @@ def build_report(study: Study) -> Report:
     report = Report(
         "Information maximisation in face processing (Bartlett)",
         command="models.infomax",
-        banner="Simulation: these are a model's responses, and no person's.",
         warnings=study.warnings,
         findings=[_recognition_finding(study)],
         settings={"Seeds": f"0 to {len(study.runs) - 1}", "Faces": study.source},

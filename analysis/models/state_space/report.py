@@ -16,7 +16,6 @@ def build_report(study: Study) -> Report:
     report = Report(
         "The state-space model (O'Keeffe, 2017, chapter 2)",
         command="models.state_space",
-        banner="Simulation: these are a model's responses, and no person's.",
         findings=_findings(study),
         settings={
             "τ": f"{study.tau:.6g} per {study.step_ms:.4g} ms",

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pingouin
 import pytest
 from scipy import stats
 
@@ -7,7 +8,6 @@ from analysis.arrangement import correlations
 from analysis.arrangement.correlations import correlate_sessions, fisher_interval
 from analysis.arrangement.judgements import Judgements
 from analysis.arrangement.sessions import match_sessions
-from analysis.stats import rm_anova
 from stimuli.errors import UserError
 from stimuli.geometry import pair_geometries
 from tests.analysis.arrangement.studies import study
@@ -36,8 +36,9 @@ def test_tables_equal_a_direct_calculation_on_those_who_did_every_session(method
     assert list(pooled["sessions"]) == ["1-2", "1-3", "2-3"]
     assert list(pooled["n"]) == [5 * 232] * 3
     np.testing.assert_allclose(pooled["r"], r)
-    row, anova = result.anova_table().set_index("method").loc[method], rm_anova(pd.DataFrame(z))
-    np.testing.assert_allclose(row[["f", "df1", "df2", "p"]], [anova.f, 2, 8, anova.p])
+    row = result.anova_table().set_index("method").loc[method]
+    anova = pingouin.rm_anova(pd.DataFrame(z)).iloc[0]
+    np.testing.assert_allclose(row[["f", "df1", "df2", "p"]], [anova["F"], 2, 8, anova["p_unc"]])
     assert row["contrast_p"] == pytest.approx(stats.ttest_rel(z[:, 0], z[:, 1:].mean(axis=1))[1])
     assert row["face_share"] == pytest.approx(r[0] - r[1:].mean())
     assert row["thesis_share"] == pytest.approx(r[0] ** 2 - np.mean(r[1:] ** 2))
