@@ -55,7 +55,7 @@ def _sampler() -> Iterator[Measurement]:
 
 
 def _metropolis(posterior: Posterior, known: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A random walk whose steps have the usual scale: 2.38² / d times the posterior's covariance."""
+    """A random walk with the usual steps: 2.38² / d times the posterior's covariance."""
     covariance = 2.38**2 / known.shape[1] * np.cov(known.T)
     steps = rng.multivariate_normal(0 * known[0], covariance, METROPOLIS_STEPS)
     thresholds = -rng.standard_exponential(METROPOLIS_STEPS)
