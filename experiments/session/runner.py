@@ -23,6 +23,8 @@ from stimuli import cache
 from stimuli.errors import UserError
 
 BAD_TRIALS_TO_PAUSE = 3
+# The least blank before a trial, however quickly it loads. A double tap on Done falls into it.
+GAP_S = 0.3
 CLOSING_S = 8
 UNATTENDED_MESSAGE_S = 1
 PAUSE = (
@@ -128,9 +130,12 @@ class _Run:
                 self.say(rest.safe_substitute(completed=done, total=done + len(to_do)))
 
     def play(self, trial: Any) -> tuple[list[Row], Flips]:
-        self.task.load(trial, self.stage.screen)
+        screen = self.stage.screen
+        due_s = screen.now() + GAP_S
+        self.task.load(trial, screen)
         gc.collect()
         scene = self.task.scene(trial)
+        screen.sleep(max(0, due_s - screen.now()))
         flips = self.stage.play(scene, scene.script() if self.unattended else None)
         return scene.rows(flips), flips
 

@@ -47,8 +47,9 @@ class Desktop:
         return sample[0, 0] == 128 and inked and not self.shows_colour()
 
     def shows_colour(self):
-        sample = self.pixels[::16, ::16]
-        return (sample[..., 0] != sample[..., 2]).any()
+        # Read live, a grey pixel's red and blue could come from two frames, and differ.
+        sample = self.pixels[::16, ::16].copy()
+        return (sample[..., 0] != sample[..., 2]).sum() > 3
 
     def leave_messages(self, process):
         """Press Space on each message until faces appear."""

@@ -87,6 +87,26 @@ def test_the_warning_waits_for_space_and_one_escape_is_not_enough(tmp_path):
     assert run(session(seed=5), tmp_path).finished  # with no trial done, nothing binds it
 
 
+def test_a_double_tap_on_done_does_not_answer_the_next_trial(tmp_path):
+    class Bouncing(VirtualScreen):
+        second_tap_s = np.inf
+
+        def before_flip(self, slots, words):
+            self.press(*["space"] * bool(words))
+            if slots and len(self.frames) % 100 == 0:
+                self.press("d")
+                self.second_tap_s = self.time + 0.2
+
+        def events(self):
+            if self.time >= self.second_tap_s:
+                self.press("d")
+                self.second_tap_s = np.inf
+            return super().events()
+
+    record = run(session("ce"), tmp_path, Bouncing(), unattended=False)
+    assert pd.read_csv(record.csv_path).frames[1:].min() > 90
+
+
 def test_each_trial_is_on_disk_before_the_next(tmp_path):
     class Watching(Escaping):
         def before_flip(self, slots, words):

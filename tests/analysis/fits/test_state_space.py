@@ -138,7 +138,7 @@ def test_the_command_draws_the_chapter_for_any_frames(tmp_path):
     options = "--refresh", 60, "--frames", "abbbbn", "--tau", 0.7, "--trials", 2000
     done = command("analysis.models.state_space", *options, "--out", tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
-    assert "Simulation" in done.stdout
+    assert "Simulated data" in done.stdout
     assert len(list(tmp_path.glob("figures/*.png"))) == 8
     assert len(pd.read_csv(tmp_path / "interpolation.csv")) == 7
     assert "(0.500, 0.833)" in (tmp_path / "report.html").read_text(encoding="utf-8")

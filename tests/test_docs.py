@@ -1,0 +1,63 @@
+"""The manual's commands, configs and links work as written."""
+
+import re
+import runpy
+import shlex
+import sys
+
+import pytest
+import typer
+
+import stimuli.command
+from experiments.config.files import load_design
+from tests.support import COMMANDS, ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def commands(page):
+    """Each `python -m` line, as [module, *arguments]."""
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    found = [re.match(r"(?:uv run (?:--\S+ \S+ )*)?python -m (.*)", line) for line in lines]
+    return [shlex.split(match[1], comments=True) for match in found if match]
+
+
+def test_every_command_is_documented():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    assert [name for name in COMMANDS if name not in manual] == []
+
+
+@pytest.mark.filterwarnings("ignore:.*found in sys.modules")
+@pytest.mark.parametrize("words", [c for page in PAGES for c in commands(page)], ids=" ".join)
+def test_every_documented_command_takes_its_arguments(words, monkeypatch):
+    parsed = []
+
+    def parse(main):
+        app = typer.Typer()
+        app.command()(main)
+        parsed.append(typer.main.get_command(app).make_context(words[0], words[1:]))
+
+    monkeypatch.setattr(stimuli.command, "run", parse)
+    monkeypatch.setattr(sys, "argv", words)
+    runpy.run_module(words[0], run_name="__main__")
+    assert len(parsed) == 1
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / (target or page.name)
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("text", [b for p in PAGES for b in blocks(p, "yaml") if "task:" in b])
+def test_example_studies_load(text, tmp_path):
+    (tmp_path / "study.yaml").write_text(text, encoding="utf-8")
+    assert f"task: {load_design(tmp_path / 'study.yaml', None)[0].task}" in text
