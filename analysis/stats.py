@@ -39,7 +39,8 @@ def t_from(n: int, mean: float, se: float, df: float, sd: float = np.nan) -> TTe
 
 def t_test(values: ArrayLike) -> TTest:
     """One-sample t-test, leaving out NaN. For a paired test, pass the differences."""
-    x = _present(values)
+    x = np.asarray(values, dtype=float)
+    x = x[~np.isnan(x)]
     if len(x) < 2:
         return t_from(len(x), x[0] if len(x) else np.nan, np.nan, 0)
     sd = x.std(ddof=1)
@@ -67,16 +68,6 @@ def difference(a: TTest, b: TTest) -> TTest:
     df = se**4 / (a.se**4 / a.df + b.se**4 / b.df) if se > 0 else np.nan
     sd = np.sqrt((a.se**2 * a.n + b.se**2 * b.n) / 2)
     return t_from(a.n + b.n, a.mean - b.mean, se, df, sd)
-
-
-def welch_test(first: ArrayLike, second: ArrayLike) -> TTest:
-    """Welch's test of the first sample's mean minus the second's, leaving out NaN."""
-    return difference(t_test(first), t_test(second))
-
-
-def _present(values: ArrayLike) -> np.ndarray:
-    x = np.asarray(values, dtype=float)
-    return x[~np.isnan(x)]
 
 
 def min_f_prime(f1: float, df1: float, f2: float, df2: float, df_effect: float = 1) -> float:

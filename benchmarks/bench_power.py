@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import pingouin
 
 from analysis.arrangement.anisotropy import Model
 from analysis.arrangement.correlations import correlation_anova
@@ -23,7 +24,7 @@ from analysis.arrangement.judgements import Judgements
 from analysis.matching.folding import bowing_scores, deviations, level_means
 from analysis.sample_size.curves import QUESTIONS, power_curve
 from analysis.sample_size.population import Pilot
-from analysis.stats import ALPHA, contrast_anova, level_contrasts, rm_anova, t_test
+from analysis.stats import ALPHA, contrast_anova, level_contrasts, t_test
 from benchmarks.bench_pairs import simulate
 from benchmarks.measure import Measurement, python_seconds, seconds
 from stimuli.seeds import stream
@@ -100,7 +101,7 @@ def speed(folder: Path) -> Iterable[Measurement]:
     yield Measurement("analysis.power, a pilot of 200", large, "× a pilot of 20", at_most=10)
     simulated = matches(["de", "ce"])
     pilot = QUESTIONS["interaction"].pilot(simulated(20, 0))
-    plain = seconds(lambda: rm_anova(task_difference(simulated(20, 1))))
+    plain = seconds(lambda: pingouin.rm_anova(task_difference(simulated(20, 1))))
     gain = STUDIES * plain / seconds(lambda: power(pilot, 5, 20))
     yield Measurement("analysis.power, one study", gain, "× as fast as with pingouin", at_least=2)
 

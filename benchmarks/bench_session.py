@@ -104,6 +104,25 @@ def file_loop_ms(session: Session, folder: Path) -> list[float]:
     return work_ms
 
 
+def dragging_ms() -> list[float]:
+    """The work before each flip of some pair trials that play themselves."""
+    session = Session(load_study(SHIPPED / "pairs.yaml"), load_rig(DEFAULT_RIG), "01", 1, "pilot")
+    cache.build(session.task.entries())
+    work_ms = []
+    with session_window(session) as screen:
+        for trial in session.task.trials[:3]:
+            session.task.load(trial, screen)
+            scene = session.task.scene(trial)
+            for frame, events in enumerate(scene.script()):
+                start = time.perf_counter()
+                for event in [*screen.events(), *events]:
+                    scene.handle(event, 0)
+                scene.draw(screen, frame)
+                work_ms.append(1000 * (time.perf_counter() - start))
+                screen.flip()
+    return work_ms
+
+
 def measure() -> Iterator[Measurement]:
     study = load_study(SHIPPED / "de.yaml")
     study = study.model_copy(update={"practice_trials": 0, "break_every": 0})
@@ -124,6 +143,7 @@ def measure() -> Iterator[Measurement]:
         run_session(session, folder, opener)
         flips = np.fromfile(next(folder.glob("*_flips.bin")), RECORD)
         usual_ms = np.percentile(file_loop_ms(session, folder), 99)
+        pairs_ms = np.percentile(dragging_ms(), 99)
     work_ms, memory_mb = participants[0].work_ms, participants[0].memory_mb
     every_ms = np.percentile(work_ms[False] + work_ms[True], 99)
     after_key_ms = np.percentile(work_ms[True], 99)
@@ -132,6 +152,7 @@ def measure() -> Iterator[Measurement]:
     yield Measurement("Work before a flip, 99th percentile", every_ms, "ms", at_most=0.5)
     yield Measurement("The same, after a key press", after_key_ms, "ms", at_most=1)
     yield Measurement("`setImage` from files ÷ that work", usual_ms / every_ms, "×", at_least=20)
+    yield Measurement("Work before a flip while dragging pairs", pairs_ms, "ms")
     yield Measurement("Between trials, median", np.median(gaps_s), "s", at_most=0.5)
     yield Measurement("Between trials, longest", gaps_s.max(), "s", at_most=0.5)
     yield Measurement(

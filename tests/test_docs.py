@@ -9,8 +9,9 @@ import pytest
 import typer
 
 import stimuli.command
-from experiments.config.files import load_design
-from tests.support import COMMANDS, ROOT
+from experiments.config.files import DEFAULT_RIG, SHIPPED, load_design
+from experiments.session.simulation import simulate
+from tests.support import COMMANDS, ROOT, command
 
 PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -45,6 +46,22 @@ def test_every_documented_command_takes_its_arguments(words, monkeypatch):
     monkeypatch.setattr(sys, "argv", words)
     runpy.run_module(words[0], run_name="__main__")
     assert len(parsed) == 1
+
+
+@pytest.mark.parametrize("name", ["configs", "analysis", "pair-analysis", "sessions"])
+def test_a_pages_commands_run_in_their_order(name, tmp_path):
+    """All but those that open a window, draw a whole study's faces or run benchmarks."""
+    for task in "de", "ce":
+        simulate(
+            *load_design(SHIPPED / f"{task}.yaml", DEFAULT_RIG), 2, "thesis", 0, tmp_path / "data"
+        )
+    quick = re.compile(r"analysis\.|experiments\.(simulate|status|prepare.*--dry-run)")
+    chosen = [c for c in commands(ROOT / "docs" / f"{name}.md") if quick.match(" ".join(c))]
+    assert chosen
+    for words in chosen:
+        options = ["--no-figures"] if words[0].startswith("analysis") else []
+        done = command(*words, *options, cwd=tmp_path)
+        assert (done.returncode, done.stderr) == (0, ""), words
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

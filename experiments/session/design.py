@@ -16,6 +16,7 @@ from experiments.display.flips import Flips
 from experiments.display.screen import Screen
 from experiments.display.stage import Scene, Script
 from experiments.matching.task import MatchingTask
+from experiments.session.history import Record
 from stimuli.cache import Entry
 from stimuli.errors import UserError
 from stimuli.models import load_model
@@ -98,7 +99,27 @@ class Session:
             "schedule": self._schedule_digest(),
         }
 
+    def check_pair_names(self, others: list[Record]) -> None:
+        """Refuse a lab session whose A001 would be other faces than in the study's `others`."""
+        if self.study.task != "pairs" or self.source != "lab":
+            return
+        ours = _pair_settings(self.study.model_dump(mode="json"))
+        for record in (record for record in others if record["task"] == "pairs"):
+            theirs = _pair_settings(record["config"])
+            if changed := [name for name in ours if ours[name] != theirs[name]]:
+                raise UserError(
+                    f"{record.csv_path.name} had other face pairs ({', '.join(changed)} differed), "
+                    "and the analysis would take them for these. Restore those settings, or give "
+                    "this design a new `study` name."
+                )
+
     def _schedule_digest(self) -> str:
         planned = [self.task.scene(trial).rows(None) for trial in self.task.trials]
         text = "\n".join(",".join(map(str, row.values())) for rows in planned for row in rows)
         return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _pair_settings(config: dict[str, Any]) -> dict[str, Any]:
+    """The settings that decide which faces a pair's name stands for."""
+    named = {name: config[name] for name in ("seed", "radii", "angles", "max_radius")}
+    return named | {"faces.model": config["faces"]["model"], "vectors": bool(config["vectors"])}

@@ -57,9 +57,10 @@ def run_session(
     """
     if opener is session_window:
         require_psychopy()
+    history = due.same_study(read_history(folder), session.study.study, session.source)
+    session.check_pair_names(history)
     order = None
     if session.study.task in due.ORDERS:
-        history = due.same_study(read_history(folder), session.study.study, session.source)
         order = due.task_order(history, session.participant, session.study.task)
     with open_log(folder, session, order) as log:
         cache.build(session.task.entries())

@@ -19,7 +19,10 @@ def test_t_tests_are_scipys(n, m, seed):
     a, b = stream(seed).normal(0.3, 1, n), stream(seed, "b").normal(0, 3, m)
     for ours, theirs in [
         (stats.t_test([*a, np.nan]), scipy_stats.ttest_1samp(a, 0)),
-        (stats.welch_test(a, b), scipy_stats.ttest_ind(a, b, equal_var=False)),
+        (
+            stats.difference(*map(stats.t_test, (a, b))),
+            scipy_stats.ttest_ind(a, b, equal_var=False),
+        ),
     ]:
         expected = theirs.statistic, theirs.df, theirs.pvalue, *theirs.confidence_interval()
         assert (ours.t, ours.df, ours.p, ours.ci_low, ours.ci_high) == pytest.approx(expected)
@@ -28,7 +31,8 @@ def test_t_tests_are_scipys(n, m, seed):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("values", [[], [1], [2, 2, 2], [0.1 + 0.2, 0.3, 0.3]])
 def test_too_little_to_test_gives_no_p(values):
-    assert np.isnan(stats.t_test(values).p) and np.isnan(stats.welch_test(values, values).p)
+    test = stats.t_test(values)
+    assert np.isnan(test.p) and np.isnan(stats.difference(test, test).p)
 
 
 @pytest.mark.parametrize("levels", [2, 3, 6])

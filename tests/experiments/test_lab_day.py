@@ -67,6 +67,14 @@ def test_the_order_recorded_is_the_one_run_and_unfinished_sessions_come_first(la
     assert "0 of 22 trials badly timed" in lines[2]
 
 
+def test_one_study_cannot_give_a_pairs_name_to_other_faces(lab, opengl):
+    run(session("pairs"), lab)
+    with pytest.raises(UserError, match=r"other face pairs \(seed differed"):
+        run(session("pairs", "02", seed=1), lab)
+    assert run(session("pairs", "02", break_every=1), lab).finished
+    assert run(session("pairs", "03", seed=1, study="second"), lab).finished
+
+
 def test_the_launcher_remembers_the_rig(lab):
     booth = lab.with_name("booth.yaml")
     booth.touch()
