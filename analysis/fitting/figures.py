@@ -56,6 +56,7 @@ def plot_samples(fit: Fit, axes: np.ndarray) -> None:
         histogram.plot((edges[1:] + edges[:-1]) / 2, share / np.diff(edges), color=BLACK, ls=":")
         histogram.plot(scaled([row.ci_low, row.ci_high]), [0, 0], color=BLACK, lw=4)
         histogram.set(yticks=[], title=trace.get_title())
+        histogram.tick_params("x", labelrotation=45)
     axes[0, 0].set_ylabel("Value")
     axes[1, 0].set_ylabel("Density")
     axes[1, 0].figure.supxlabel("Value", size="medium")

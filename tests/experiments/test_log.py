@@ -6,14 +6,17 @@ import multiprocessing
 import os
 import shutil
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from analysis.trials import read_trials
 from experiments.display.flips import RECORD
 from experiments.session.design import Session
+from experiments.session.history import read_history
 from experiments.session.log import open_log
 from stimuli.errors import UserError
 from tests.experiments import scripted
@@ -202,6 +205,15 @@ def test_spoilt_files_are_refused_and_left_alone(spoil, cause, tmp_path):
     with pytest.raises(UserError, match=cause):
         run(session(), tmp_path)
     assert contents(tmp_path) == before
+
+
+def test_files_of_format_version_1_still_open():
+    """Never write these files anew: they stand for the data that labs have stored."""
+    folder = Path(__file__).with_name("format-1")
+    [record] = read_history(folder)
+    assert (record["format_version"], record.progress()) == (1, "3/22 unfinished")
+    assert_flips_match_rows(record.csv_path)
+    assert read_trials(folder, ["de"]).rows.trial.tolist() == [1, 2, 3]
 
 
 def test_a_finished_or_running_session_is_refused(tmp_path):

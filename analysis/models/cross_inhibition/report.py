@@ -30,7 +30,7 @@ def build_report(study: Study) -> Report:
         "Figure 4.11. After a switch, stop signals pull the state off the straight line between "
         "the fixed points, towards the origin. An arrow's length is the square root of the speed.",
         panels=(1, 2),
-        size_in=(8, 4.1),
+        size_in=(8, 4.5),
     )
     section.figure(
         "path",
