@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import psutil
@@ -139,7 +140,7 @@ def measure() -> Iterator[Measurement]:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         if sys.platform == "linux" and "DISPLAY" not in os.environ:
             desktop = stack.enter_context(virtual_desktop(folder))
-            os.environ["DISPLAY"] = desktop.environment["DISPLAY"]
+            stack.enter_context(patch.dict(os.environ, DISPLAY=desktop.environment["DISPLAY"]))
         run_session(session, folder, opener)
         flips = np.fromfile(next(folder.glob("*_flips.bin")), RECORD)
         usual_ms = np.percentile(file_loop_ms(session, folder), 99)
