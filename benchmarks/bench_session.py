@@ -157,7 +157,7 @@ def measure() -> Iterator[Measurement]:
     yield Measurement("Between trials, median", np.median(gaps_s), "s", at_most=0.5)
     yield Measurement("Between trials, longest", gaps_s.max(), "s", at_most=0.5)
     yield Measurement(
-        f"Memory, most in {len(memory_mb)} trials", max(memory_mb), "MB", at_most=1500
+        f"Memory, most in {len(memory_mb)} trials", max(memory_mb) / 1000, "GB", at_most=1.5
     )
     yield Measurement(
         "Memory, growth from trials 21–40 to the last 20", growth_mb, "MB", at_most=25
