@@ -4,8 +4,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.bench_pairs import CONFIGS, simulate
 from benchmarks.measure import Measurement, python_seconds
+from benchmarks.studies import simulate
+from experiments.config.files import SHIPPED
 
 
 def measure() -> Iterator[Measurement]:
@@ -16,8 +17,8 @@ def measure() -> Iterator[Measurement]:
         images, out = folder / "images", ["--out", folder / "out"]
         many_people = [word for n in range(10) for word in ("--participant", n)]
         for command, usual, tenfold in [
-            ("experiments.prepare", [CONFIGS / "de.yaml", "--dry-run"], many_people),
-            ("experiments.export", [CONFIGS / "pairs.yaml", "--out", images], None),
+            ("experiments.prepare", [SHIPPED / "de.yaml", "--dry-run"], many_people),
+            ("experiments.export", [SHIPPED / "pairs.yaml", "--out", images], None),
             ("stimuli.preview", ["--out", folder / "faces.png"], None),
             ("analysis.models.state_space", out, ["--trials", 1_000_000]),
             ("analysis.models.cross_inhibition", out, None),

@@ -23,8 +23,8 @@ from analysis.matching.results import bowing_test, deviation_tests
 from analysis.matching.sample import Sample
 from analysis.trials import read_trials
 from benchmarks.measure import Measurement, python_seconds
+from benchmarks.studies import simulate
 
-CONFIGS = Path(__file__).parents[1] / "configs"
 STUDIES = 1000
 
 
@@ -37,12 +37,7 @@ def measure() -> Iterator[Measurement]:
 
 def _simulated(folder: Path, config: str) -> Path:
     data = folder / config
-    if not data.exists():
-        options = ["--participants", 20, "--observer", "thesis", "--data", data]
-        python_seconds(
-            "-m", "experiments.simulate", CONFIGS / f"{config}.yaml", *options, repeats=1
-        )
-    return data
+    return data if data.exists() else simulate(config, "thesis", 20, data)
 
 
 def _study(folder: Path, participants: int, *configs: str) -> Path:

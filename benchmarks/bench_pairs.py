@@ -22,17 +22,11 @@ from analysis.arrangement.identity import analyse_identity
 from analysis.arrangement.paraboloids import fit_paraboloids
 from analysis.arrangement.sessions import match_sessions
 from benchmarks.measure import Measurement, python_seconds
+from benchmarks.studies import simulate
 from stimuli.seeds import stream
 from tests.analysis.arrangement.studies import judgements
 
-CONFIGS = Path(__file__).parents[1] / "configs"
 STUDIES = 200
-
-
-def simulate(task: str, observer: str, participants: int, data: Path) -> Path:
-    options = "--participants", participants, "--observer", observer, "--data", data
-    python_seconds("-m", "experiments.simulate", CONFIGS / f"{task}.yaml", *options, repeats=1)
-    return data
 
 
 def measure() -> Iterable[Measurement]:

@@ -25,8 +25,8 @@ from analysis.matching.folding import bowing_scores, deviations, level_means
 from analysis.sample_size.curves import QUESTIONS, power_curve
 from analysis.sample_size.population import Pilot
 from analysis.stats import ALPHA, contrast_anova, level_contrasts, t_test
-from benchmarks.bench_pairs import simulate
 from benchmarks.measure import Measurement, python_seconds, seconds
+from benchmarks.studies import simulate
 from stimuli.seeds import stream
 from tests.analysis.arrangement.studies import study
 from tests.analysis.matching.studies import design, respond

@@ -1,7 +1,7 @@
 """The settings that decide how a face looks. Light to import: configs are checked against it."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -12,6 +12,10 @@ class Settings(BaseModel):
     """A frozen group of settings that refuses unknown keys and non-finite numbers."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    def changed(self, **settings: object) -> Self:
+        """A copy with these settings replaced. Unlike `model_copy`, it validates them."""
+        return self.model_validate(self.model_dump() | settings)
 
 
 class Faces(Settings):

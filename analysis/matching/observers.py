@@ -37,12 +37,17 @@ def thesis(trials: pd.DataFrame, seed: int) -> np.ndarray:
 
 
 def _matches(trials: pd.DataFrame, seed: int, deviation: np.ndarray) -> np.ndarray:
-    """The linear prediction plus this mean deviation, lasting biases and trial noise."""
-    matches = deviation + TRIAL_SD * unit_noise(trials, seed)
-    matches[:, 0] += linear_prediction(trials["shown_weight_a"])
-    matches[:, 0] *= trials["half_span"].to_numpy()  # tangential effects scale as the grid does
-    matches[:, 1] += 1
-    return matches + lasting_biases(trials, seed)
+    """Matches around the linear prediction plus this mean deviation."""
+    tangential = deviation[:, 0] + linear_prediction(trials["shown_weight_a"])
+    tangential *= trials["half_span"].to_numpy()  # tangential effects scale as the grid does
+    return matches_around(np.column_stack([tangential, deviation[:, 1] + 1]), trials, seed)
+
+
+def matches_around(means: np.ndarray, trials: pd.DataFrame, seed: int) -> np.ndarray:
+    """Each trial's mean match (tangential, radial), plus lasting biases and trial noise."""
+    noise = TRIAL_SD * unit_noise(trials, seed)
+    noise[:, 0] *= trials["half_span"].to_numpy()
+    return means + noise + lasting_biases(trials, seed)
 
 
 def lasting_biases(trials: pd.DataFrame, seed: int) -> np.ndarray:

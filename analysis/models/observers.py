@@ -21,7 +21,7 @@ from analysis.fitting.candidates import (
     design_of,
 )
 from analysis.fitting.published import published_fit
-from analysis.matching.observers import TRIAL_SD, lasting_biases, unit_noise
+from analysis.matching.observers import TRIAL_SD, lasting_biases, matches_around, unit_noise
 from stimuli.seeds import stream
 
 TIME_CONSTANT_MS = 200.0  # of the state-space observer; no mean match depends on it
@@ -41,7 +41,7 @@ def state_space(trials: pd.DataFrame, seed: int) -> np.ndarray:
             shows_a = np.clip(weight * _STEPS - np.arange(_STEPS), 0, 1)
             tau = retention(TIME_CONSTANT_MS, period_ms / _STEPS)
             weight_seen[rows] = settled_cycle(shows_a, tau)[moments[rows]]
-    return _matches(LINEAR.predict({}, design._replace(weight_a=weight_seen)), trials, seed)
+    return matches_around(LINEAR.predict({}, design._replace(weight_a=weight_seen)), trials, seed)
 
 
 def bayesian_truth() -> Values:
@@ -61,13 +61,9 @@ def bayesian(trials: pd.DataFrame, seed: int, parameters: Values | None = None) 
 
 def _following(model: Model, trials: pd.DataFrame, seed: int) -> np.ndarray:
     stimuli, index = np.unique(np.column_stack(design_of(trials)), axis=0, return_inverse=True)
-    return _matches(model.means(published_fit(model), Design(*stimuli.T))[index], trials, seed)
-
-
-def _matches(means: np.ndarray, trials: pd.DataFrame, seed: int) -> np.ndarray:
-    noise = TRIAL_SD * unit_noise(trials, seed)
-    noise[:, 0] *= trials["half_span"].to_numpy()
-    return means + noise + lasting_biases(trials, seed)
+    return matches_around(
+        model.means(published_fit(model), Design(*stimuli.T))[index], trials, seed
+    )
 
 
 OBSERVERS: dict[str, Callable[[pd.DataFrame, int], np.ndarray]] = {

@@ -64,14 +64,14 @@ def check_rig(rig: Rig, opener: Callable[[Rig], AbstractContextManager[Screen]] 
     try:
         with opener(rig) as screen:
             idle = measure_display(screen, lambda: None)
-        rig = _changed(rig, size_px=idle.size_px)
+        rig = rig.changed(size_px=idle.size_px)
         if idle.vsync and idle.steady:
-            rig = _changed(rig, refresh_hz=_nominal(idle.refresh_hz))
+            rig = rig.changed(refresh_hz=_nominal(idle.refresh_hz))
         with opener(rig) as screen:
             stage = Stage(screen, rig)
             inputs = InputTrial(stage)
             stage.play(inputs)
-            rig = _changed(rig, width_cm=_ask_width(stage), luminance=_ask_luminance(stage))
+            rig = rig.changed(width_cm=_ask_width(stage), luminance=_ask_luminance(stage))
         # The stimuli are drawn only now, because their size depends on the ruler.
         study = _timing_study(rig)
         task = MatchingTask(study, rig, "check", 1)
@@ -86,10 +86,6 @@ def check_rig(rig: Rig, opener: Callable[[Rig], AbstractContextManager[Screen]] 
         raise UserError("The check was stopped, and no rig file was written.") from None
     display = replace(display, variable_refresh=idle.variable_refresh)
     return Check(rig, display, flips, inputs.summary())
-
-
-def _changed(rig: Rig, **settings: object) -> Rig:
-    return Rig.model_validate(rig.model_dump() | settings)
 
 
 def _nominal(refresh_hz: float) -> float:
@@ -127,7 +123,7 @@ def _ask_luminance(stage: Stage) -> dict[int, float] | None:
                 return stage.rig.luminance
             readings[grey] = question.answer
         try:
-            return _changed(stage.rig, luminance=readings).luminance
+            return stage.rig.changed(luminance=readings).luminance
         except ValidationError:
             stage.say("Each reading must be higher than the one before.\n\nSpace tries again.")
 

@@ -62,8 +62,7 @@ def write_reports(data: Path, out: Path) -> Iterator[Path]:
 
 def _shortened(task: str, settings: dict[str, Any]) -> AnyStudy:
     shipped = load_study(SHIPPED / f"{task}.yaml")
-    brief = {"study": "demo", "practice_trials": 0}
-    return type(shipped).model_validate(shipped.model_dump() | brief | settings)
+    return shipped.changed(study="demo", practice_trials=0, **settings)
 
 
 def _unused(out: Path, name: str) -> Path:

@@ -87,7 +87,7 @@ def main(name):
     shipped = load_study(SHIPPED / f"{name}.yaml")
     small = {"repeats": 1, "practice_trials": 0, "pairs": {"count": 2}}
     small["grid"] = {"rows": 3, "columns": 3, "half_spans": 1}
-    study = type(shipped).model_validate(shipped.model_dump() | small)
+    study = shipped.changed(**small)
     task = Session(study, rig(), "01").task
     cache.build(task.entries())
     faces = {}

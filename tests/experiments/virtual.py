@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from experiments.config.files import SHIPPED, load_rig, load_study
+from experiments.config.files import DEFAULT_RIG, SHIPPED, load_rig, load_study
 from experiments.display.screen import Key
 from experiments.session.design import Session
 from experiments.session.runner import run_session
@@ -19,12 +19,11 @@ def study(task="de", **settings):
     """A shipped study, made small enough to draw in a moment."""
     shipped = load_study(SHIPPED / f"{task}.yaml")
     small = TINY_PAIRS | {"practice_trials": 0} if task == "pairs" else TINY
-    return type(shipped).model_validate(shipped.model_dump() | small | settings)
+    return shipped.changed(**small | settings)
 
 
 def rig(**settings):
-    default = load_rig(SHIPPED / "rigs" / "default.yaml")
-    return type(default).model_validate(default.model_dump() | settings)
+    return load_rig(DEFAULT_RIG).changed(**settings)
 
 
 def session(task="de", participant="01", source="lab", hz=100, **settings):
